@@ -1,0 +1,33 @@
+// Package testenv finds the outside data and programs that some tests need.
+package testenv
+
+import (
+	"os"
+	"testing"
+)
+
+// The environment variables that name outside data and programs.
+const (
+	// Shared is a folder holding clouds/specs and clouds/samples: the vendors' API documents and recorded replies.
+	Shared = "SLIPWAY_TEST_SHARED"
+	// TemporalCLI is the path of the temporal program.
+	TemporalCLI = "SLIPWAY_TEST_TEMPORAL"
+	// KubeAPIServer is the path of the kube-apiserver program.
+	KubeAPIServer = "SLIPWAY_TEST_KUBE_APISERVER"
+	// Etcd is the path of the etcd program.
+	Etcd = "SLIPWAY_TEST_ETCD"
+)
+
+// Need returns the variable's value. Without one it skips the test, or fails it in CI.
+func Need(t testing.TB, variable string) string {
+	t.Helper()
+	value := os.Getenv(variable)
+	switch {
+	case value != "":
+	case os.Getenv("CI") != "":
+		t.Fatalf("%s must be set in CI", variable)
+	default:
+		t.Skipf("set %s to run this test", variable)
+	}
+	return value
+}
