@@ -8,8 +8,10 @@
 //	enum      the allowed values, separated by commas and accepted in any letter case
 //	min, max  bounds of a number, or of the length of a list or text
 //	pattern   a regular expression that text must match, with `hint` saying it in words
+//	verbatim  "true" if text keeps its outer spaces and may hold line breaks
 //
 // A nil pointer, list or map, or an empty string, is an omitted field. An omitted field means "leave alone".
+// Text that picks something has a `min` of 1, so that an empty string there is a fault.
 package api
 
 // DefaultTaskQueue is the task queue that workers poll unless told otherwise.
@@ -46,7 +48,7 @@ const (
 
 // Skip names the held worker or cluster to give up on. Without a name, all that are held are skipped.
 type Skip struct {
-	Name string `json:"name,omitzero" doc:"The held worker or cluster, by name or id."`
+	Name string `json:"name,omitzero" min:"1" doc:"The held worker or cluster, by name or id."`
 }
 
 // The keyword search attributes that runs set when the namespace has them.
@@ -66,3 +68,6 @@ const (
 	IONOS Cloud = "ionos"
 	IBM   Cloud = "ibm"
 )
+
+// Clouds lists them all. Each name is also the key of that cloud's block in a spec.
+var Clouds = []Cloud{OVH, IONOS, IBM}

@@ -5,8 +5,8 @@ import "time"
 // Target picks one cluster.
 type Target struct {
 	Account string `json:"account" required:"true" doc:"An account of the worker's configuration. It decides the cloud."`
-	Name    string `json:"name,omitzero" max:"255" doc:"The cluster's name."`
-	ID      string `json:"id,omitzero" max:"255" doc:"The cluster's id. It picks the cluster when both are given."`
+	Name    string `json:"name,omitzero" min:"1" max:"255" doc:"The cluster's name."`
+	ID      string `json:"id,omitzero" min:"1" max:"255" doc:"The cluster's id. It picks the cluster when both are given."`
 }
 
 // Options are the fields that every changing workflow takes.
@@ -17,7 +17,7 @@ type Options struct {
 	OnTrouble   OnTrouble   `json:"onTrouble,omitzero" enum:"hold,fail" doc:"Whether trouble holds the run (the default) or fails it."`
 	Waive       []CheckName `json:"waive,omitzero" enum:"unhealthy-workers,disruption-budgets,removed-apis,autobalance,unmanaged-pods,local-volumes,private-endpoint" doc:"Checks whose findings do not hold the run."`
 	NotAfter    time.Time   `json:"notAfter,omitzero" doc:"No disruptive step starts after this time (RFC 3339)."`
-	ExpectPlan  string      `json:"expectPlan,omitzero" doc:"The planDigest of a dry run. The run is refused if its plan differs."`
+	ExpectPlan  string      `json:"expectPlan,omitzero" min:"1" doc:"The planDigest of a dry run. The run is refused if its plan differs."`
 }
 
 // OnTrouble says what a run does when it meets trouble.

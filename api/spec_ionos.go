@@ -25,7 +25,7 @@ type IONOSPool struct {
 	CPUFamily         string             `json:"cpuFamily,omitzero" doc:"The CPU family. IONOS has deprecated it and may change it."`
 	ServerType        string             `json:"serverType,omitzero" enum:"DedicatedCore,VCPU" doc:"The kind of server. Default DedicatedCore."`
 	MaintenanceWindow *MaintenanceWindow `json:"maintenanceWindow,omitzero" doc:"When IONOS maintains the pool's nodes."`
-	Annotations       map[string]string  `json:"annotations,omitzero" doc:"All the annotations of the pool's nodes."`
+	Annotations       map[string]string  `json:"annotations,omitzero" verbatim:"true" doc:"All the annotations of the pool's nodes."`
 	LANs              []IONOSLAN         `json:"lans,omitzero" doc:"All the private LANs that the nodes join."`
 	PublicIPs         []IP               `json:"publicIps,omitzero" doc:"Reserved addresses for the nodes: one more than the pool's greatest size."`
 }

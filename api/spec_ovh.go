@@ -52,11 +52,11 @@ type OVHOIDC struct {
 	Enabled           *bool    `json:"enabled,omitzero" doc:"False removes the provider. Giving any other field sets it."`
 	IssuerURL         string   `json:"issuerUrl,omitzero" pattern:"^https://\\S+$" hint:"an https URL" doc:"The provider's URL."`
 	ClientID          string   `json:"clientId,omitzero" doc:"The client id that tokens are issued for."`
-	CAContent         *string  `json:"caContent,omitzero" doc:"The provider's CA certificate, in base64."`
+	CAContent         *string  `json:"caContent,omitzero" verbatim:"true" doc:"The provider's CA certificate, in base64."`
 	UsernameClaim     *string  `json:"usernameClaim,omitzero" doc:"The claim that holds the user's name."`
-	UsernamePrefix    *string  `json:"usernamePrefix,omitzero" doc:"A prefix for user names."`
+	UsernamePrefix    *string  `json:"usernamePrefix,omitzero" verbatim:"true" doc:"A prefix for user names."`
 	GroupsClaims      []string `json:"groupsClaims,omitzero" doc:"The claims that hold the user's groups."`
-	GroupsPrefix      *string  `json:"groupsPrefix,omitzero" doc:"A prefix for group names."`
+	GroupsPrefix      *string  `json:"groupsPrefix,omitzero" verbatim:"true" doc:"A prefix for group names."`
 	RequiredClaims    []string `json:"requiredClaims,omitzero" pattern:"^[^=]+=.*$" hint:"key=value" doc:"Claims that each token must hold."`
 	SigningAlgorithms []string `json:"signingAlgorithms,omitzero" enum:"RS256,RS384,RS512,ES256,ES384,ES512,PS256,PS384,PS512" doc:"The accepted signing algorithms."`
 }
@@ -66,7 +66,7 @@ type OVHPool struct {
 	AntiAffinity                  *bool             `json:"antiAffinity,omitzero" doc:"Put each node on its own host. Allows 5 nodes at most."`
 	MonthlyBilled                 *bool             `json:"monthlyBilled,omitzero" doc:"Bill the nodes by the month."`
 	AttachFloatingIPs             *bool             `json:"attachFloatingIps,omitzero" doc:"Give each node a floating IP. Needs the standard plan."`
-	Annotations                   map[string]string `json:"annotations,omitzero" doc:"All the annotations of the pool's nodes."`
+	Annotations                   map[string]string `json:"annotations,omitzero" verbatim:"true" doc:"All the annotations of the pool's nodes."`
 	ScaleDownUnneededSeconds      *int              `json:"scaleDownUnneededSeconds,omitzero" min:"0" doc:"How long a node must be unneeded before the autoscaler removes it."`
 	ScaleDownUnreadySeconds       *int              `json:"scaleDownUnreadySeconds,omitzero" min:"0" doc:"How long a node must be unready before the autoscaler removes it."`
 	ScaleDownUtilizationThreshold *float64          `json:"scaleDownUtilizationThreshold,omitzero" min:"0" max:"1" doc:"The share of a node in use below which it counts as unneeded."`
