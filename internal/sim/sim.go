@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 
+	"example.com/slipway/internal/sim/ibm"
 	"example.com/slipway/internal/sim/ionos"
 	"example.com/slipway/internal/sim/ovh"
 	"example.com/slipway/internal/sim/world"
@@ -50,7 +51,7 @@ func New(o Options) (*Server, error) {
 			Seed: o.Seed, Jitter: o.Jitter, RateLimits: o.RateLimits,
 		},
 		StateFile: o.StateFile,
-		Clouds:    []world.Cloud{ovh.Cloud{}, ionos.Cloud{}},
+		Clouds:    []world.Cloud{ovh.Cloud{}, ionos.Cloud{}, ibm.Cloud{}},
 	})
 	if err != nil {
 		return nil, err

@@ -60,6 +60,7 @@ const (
 	NewPatch       = world.NewPatch
 	Autoscale      = world.Autoscale
 	DeleteCluster  = world.DeleteCluster
+	RemoveWorker   = world.RemoveWorker
 )
 
 // Special values of a Fault's Count, and of its Pool and Worker.

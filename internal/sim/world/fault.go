@@ -48,6 +48,7 @@ const (
 	NewPatch      FaultKind = "new-patch"      // each minor gains a patch release
 	Autoscale     FaultKind = "autoscale"      // Pool becomes Size
 	DeleteCluster FaultKind = "delete-cluster" // someone deletes the cluster
+	RemoveWorker  FaultKind = "remove-worker"  // someone removes Worker by hand (IBM)
 )
 
 var (
@@ -56,7 +57,7 @@ var (
 		ExpiredToken, BadCredentials, Busy, UnknownStatus, Outage, Echo, StallBefore, StallAfter,
 	}
 	stateFaults   = []FaultKind{StaleReady, Fail, Unhealthy, Freeze, UpgradeStays, Unreachable}
-	interventions = []FaultKind{VendorPatch, VendorUpgrade, NewPatch, Autoscale, DeleteCluster}
+	interventions = []FaultKind{VendorPatch, VendorUpgrade, NewPatch, Autoscale, DeleteCluster, RemoveWorker}
 	lastingFaults = []FaultKind{BadCredentials, Outage, Freeze, Unreachable}
 )
 

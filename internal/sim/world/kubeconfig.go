@@ -21,7 +21,8 @@ type namedCluster struct {
 	Name    string `json:"name"`
 	Cluster struct {
 		Server string `json:"server"`
-		CA     []byte `json:"certificate-authority-data"`
+		CA     []byte `json:"certificate-authority-data,omitempty"`
+		CAFile string `json:"certificate-authority,omitempty"`
 	} `json:"cluster"`
 }
 
@@ -36,9 +37,11 @@ type namedContext struct {
 type namedUser struct {
 	Name string `json:"name"`
 	User struct {
-		Token string `json:"token,omitempty"`
-		Cert  []byte `json:"client-certificate-data,omitempty"`
-		Key   []byte `json:"client-key-data,omitempty"`
+		Token    string `json:"token,omitempty"`
+		Cert     []byte `json:"client-certificate-data,omitempty"`
+		Key      []byte `json:"client-key-data,omitempty"`
+		CertFile string `json:"client-certificate,omitempty"`
+		KeyFile  string `json:"client-key,omitempty"`
 	} `json:"user"`
 }
 
