@@ -52,6 +52,9 @@ type Rules struct {
 	Takes Durations
 }
 
+// StageOneWorker is the one stage that the engine judges itself: some worker is ready.
+const StageOneWorker = "OneWorkerNodeReady"
+
 // Group is a set of fields that one write sets.
 type Group struct {
 	Name string

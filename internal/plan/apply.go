@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/slipway/api"
+	"example.com/slipway/internal/cloud"
+)
+
+// apply plans the changes to an existing cluster. What protects or adds comes before what takes away.
+func (p *planner) apply(r api.ApplyRequest) error {
+	live := p.Live.LiveSpec()
+	changes := settingChanges(live, p.trialCheck(r.Spec), p.rules)
+	p.guardOpening("allowList", r.AllowList, r.AllowOpen)
+	if immovable := fixed(changes, p.rules.Groups); len(immovable) > 0 {
+		if r.AllowReplace {
+			return p.replace(r, immovable)
+		}
+		for _, c := range immovable {
+			p.faults.Add(c.Field, "is fixed at %s and can't become %s; keep it, or set allowReplace and confirm to delete the cluster and create it again",
+				orUnset(c.Old), c.New)
+		}
+	} else if r.Name != "" && r.Name != live.Name && p.ProtectedBy != "" {
+		return Forbidden("renamed", live.Name, p.ProtectedBy)
+	}
+
+	want := p.check(r.Spec, p.Live)
+	p.Want = &want
+	p.warnUnverifiable(want, r.Reapply)
+	p.settings(live, want, r.Reapply)
+
+	pools := p.sortPools(want.Pools, r.Prune)
+	p.growPools(pools)
+	if want.Version != "" {
+		p.upgradeToSatisfy(want.Version, pools.pruned)
+	}
+	p.addPools(Overlay(live, want), pools)
+	p.shrinkPools(pools)
+	p.prunePools(pools.pruned)
+
+	if want.Endpoints != nil {
+		p.endpoints(api.EndpointsRequest{Endpoints: *want.Endpoints, WorkersUsePrivate: r.WorkersUsePrivate}, "endpoints.")
+	}
+	return nil
+}
+
+// trialCheck is check without its faults, which a replacement may lift.
+func (p *planner) trialCheck(spec api.Spec) api.Spec {
+	trial := planner{Facts: p.Facts, wish: p.wish}
+	return trial.check(spec, p.Live)
+}
+
+// settings adds one step for each group that differs or is to be sent regardless.
+func (p *planner) settings(live, want api.Spec, reapply []string) {
+	changes := settingChanges(live, want, p.rules)
+	for _, group := range p.rules.Groups {
+		step := groupStep(UpdateCluster, group, within(changes, group.Paths))
+		step.Spec = new(only(want, group.Paths...))
+		if len(step.Changes) == 0 {
+			if !slices.ContainsFunc(reapply, func(path string) bool { return covers(group.Paths, path) }) {
+				continue
+			}
+			step.Unseen = true
+		}
+		// What the cloud does not read back is still part of what is sent, so the plan shows it.
+		step.Changes = append(step.Changes, within(differences(api.Spec{}, *step.Spec), p.rules.Unverifiable)...)
+		p.add(step, p.rules.Takes.Change, "Set %s", group.Title)
+	}
+}
+
+func groupStep(kind Kind, group cloud.Group, changes []api.Change) Step {
+	return Step{
+		Kind: kind, Group: group.Name, Quiet: group.Quiet,
+		Step: api.Step{Changes: changes, Disruptive: group.Disruptive, Irreversible: group.Irreversible},
+	}
+}
+
+func (p *planner) warnUnverifiable(want api.Spec, reapply []string) {
+	paths := given(want)
+	for _, path := range reapply {
+		if len(within(differences(api.Spec{}, only(want, path)), p.rules.Unverifiable)) == 0 {
+			p.faults.Add("reapply", "the spec gives nothing under %s to send again; give it, or leave it out of reapply", path)
+		}
+	}
+	for _, pool := range want.Pools {
+		for _, path := range given(pool) {
+			paths = append(paths, "pools."+path)
+		}
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !covers(p.rules.Unverifiable, path) || covers(reapply, path) })
+	if slices.Sort(paths); len(paths) > 0 {
+		p.warn("unverifiable, since the cloud does not read them back: %s", join(slices.Compact(paths)))
+	}
+}
+
+// replace deletes the cluster and creates it again. What the spec omits is carried over, so that nothing opens.
+func (p *planner) replace(r api.ApplyRequest, cause []api.Change) error {
+	if p.ProtectedBy != "" {
+		return Forbidden("replaced", p.Live.Name, p.ProtectedBy)
+	}
+	p.confirm(r.Confirm)
+
+	live := p.Live.LiveSpec()
+	next := Overlay(live, r.Spec)
+	next.ID = ""
+	if live.Version.SameLine(next.Version) && live.Version.AtLeast(next.Version) {
+		next.Version = live.Version
+	}
+	next.Pools = slices.Clone(next.Pools)
+	for _, pool := range p.Live.Pools {
+		i := slices.IndexFunc(next.Pools, func(w api.PoolSpec) bool { return w.Name == pool.Spec.Name })
+		if i < 0 && (!r.Prune || r.Pools == nil) {
+			i, next.Pools = len(next.Pools), append(next.Pools, pool.Spec)
+		}
+		if i >= 0 && !next.Pools[i].Autoscaled() {
+			next.Pools[i].Size = cmp.Or(next.Pools[i].Size, new(pool.Desired/max(len(pool.Spec.Zones), 1)))
+		}
+	}
+
+	p.warn("the cluster is deleted and created again, with all its workloads lost, because %s", Spell(cause))
+	p.remove(false, cause)
+	p.create(next, &Former{ID: p.Live.ID, Region: p.Live.Region})
+	return nil
+}
