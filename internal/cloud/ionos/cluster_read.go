@@ -75,19 +75,19 @@ func readCluster(r resource[clusterProperties]) cloud.Cluster {
 	summary := clusterName{*p.Name, value(p.Location), p.K8sVersion}.summary(r.ID, r.Metadata)
 	upgrades := readVersions(p.AvailableUpgradeVersions)
 	created, _ := time.Parse(time.RFC3339, r.Metadata.CreatedDate)
+	own := &api.IONOSSpec{Public: new(public(p.Public)), MaintenanceWindow: readWindow(p.MaintenanceWindow), AuditBuckets: p.buckets()}
+	// A public cluster can't be given these, so whatever IONOS fills in is no part of its spec.
+	if !*own.Public {
+		own.NATGatewayIP = canonical(value(p.NatGatewayIp), api.ParseIP)
+		own.NodeSubnet = canonical(value(p.NodeSubnet), api.ParseCIDR)
+	}
 	return cloud.Cluster{
 		Summary: summary,
 		Spec: api.Spec{
 			Target:    api.Target{Name: summary.Name},
 			Region:    summary.Region,
 			AllowList: canonicalSet(p.ApiSubnetAllowList, api.ParseCIDR),
-			IONOS: &api.IONOSSpec{
-				Public:            new(p.Public == nil || *p.Public),
-				NATGatewayIP:      canonical(value(p.NatGatewayIp), api.ParseIP),
-				NodeSubnet:        canonical(value(p.NodeSubnet), api.ParseCIDR),
-				MaintenanceWindow: readWindow(p.MaintenanceWindow),
-				AuditBuckets:      p.buckets(),
-			},
+			IONOS:     own,
 		},
 		Status: api.Cluster{
 			FullVersion:       value(p.K8sVersion),

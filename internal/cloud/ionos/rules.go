@@ -50,7 +50,7 @@ func (dialect) Rules(spec api.Spec) cloud.Rules {
 		Reload:           cloud.Surge,
 		DeletePoolsFirst: true,
 		Volumes:          "IONOS takes no choice about persistent volumes: they may stay in the pools' data centres, and be billed",
-		Lingers:          "the data centres, LANs, reserved addresses and audit bucket that the cluster used",
+		Lingers:          "the data centres, LANs, reserved addresses and audit bucket that the cluster used are not deleted",
 		Takes: cloud.Durations{
 			Create: 10 * time.Minute, Change: 10 * time.Minute, Upgrade: 30 * time.Minute, Delete: 15 * time.Minute,
 			Pool: 15 * time.Minute, Worker: 15 * time.Minute,
