@@ -86,11 +86,15 @@ func clip(text string, runes int) string {
 	return fmt.Sprintf("%.*s...", runes, text)
 }
 
+// printable spells out each character that a terminal would act on or hide.
 func printable(text string) string {
-	return strings.Map(func(r rune) rune {
+	var safe strings.Builder
+	for _, r := range text {
 		if unicode.IsPrint(r) {
-			return r
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
-		return utf8.RuneError
-	}, text)
+	}
+	return safe.String()
 }

@@ -3,6 +3,7 @@ package document
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -48,7 +49,8 @@ func parseYAML(source, text string, limit int) (node *Node, fault *Error) {
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		if syntax, ok := errors.AsType[yaml.Error](err); ok {
-			return nil, errorAt(r.at(syntax.GetToken()), "not valid YAML or JSON: %s", syntax.GetMessage())
+			at := r.at(syntax.GetToken())
+			return nil, errorAt(at, "not valid YAML or JSON: %s%s", syntax.GetMessage(), hint(text, at.Line))
 		}
 		return nil, errorAt(whole, "not valid YAML or JSON")
 	}
@@ -56,6 +58,23 @@ func parseYAML(source, text string, limit int) (node *Node, fault *Error) {
 		return nil, errorAt(whole, "the input is empty; write one YAML or JSON object")
 	}
 	return r.value(file.Docs[0].Body)
+}
+
+// hint names the causes of a syntax error that are hard to see, or that the parser's message leaves out.
+func hint(text string, line int) string {
+	lines := strings.Split(text, "\n")
+	if line < 1 || line > len(lines) {
+		return ""
+	}
+	switch text := strings.TrimLeft(lines[line-1], " "); {
+	case strings.HasPrefix(strings.TrimSpace(text), "//"):
+		return "; start a comment with #"
+	case strings.Contains(text, "\u00a0"):
+		return "; replace the line's no-break spaces with plain ones"
+	case strings.HasPrefix(text, "\t"):
+		return "; YAML is indented with spaces, not tabs"
+	}
+	return ""
 }
 
 func (r *yamlReader) at(t *token.Token) Position {
