@@ -22,6 +22,9 @@ const (
 	Timeout        ErrorType = "Timeout"
 )
 
+// NotAfterPrefix begins the message of the Timeout error with which a run stops when its notAfter has passed.
+const NotAfterPrefix = "notAfter:"
+
 // Error is a failure of a stable type. It is also the first detail of a workflow's application error.
 type Error struct {
 	Type    ErrorType `json:"type"`

@@ -89,6 +89,9 @@ func (d ISODuration) Duration() time.Duration {
 // Duration is a length of time that is written as text, such as "90s" or "2h30m".
 type Duration time.Duration
 
+// Duration returns the length of time.
+func (d Duration) Duration() time.Duration { return time.Duration(d) }
+
 // MarshalText implements [encoding.TextMarshaler].
 func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
 

@@ -114,7 +114,17 @@ func (p *planner) replace(r api.ApplyRequest, cause []api.Change) error {
 			i, next.Pools = len(next.Pools), append(next.Pools, pool.Spec)
 		}
 		if i >= 0 && !next.Pools[i].Autoscaled() {
+			next.Pools[i] = without(next.Pools[i], "autoscale")
 			next.Pools[i].Size = cmp.Or(next.Pools[i].Size, new(pool.Desired/max(len(pool.Spec.Zones), 1)))
+		}
+	}
+
+	_, refused := p.Dialect.Check(next, nil)
+	for _, fault := range refused {
+		if carried := covers(given(next), fault.Field) && !covers(given(r.Spec), fault.Field); carried && !changeable(p.rules.Groups, fault.Field) &&
+			!covers(ownSteps, fault.Field) {
+			p.warn("%s is not carried over to the new cluster: %s", fault.Field, fault.Message)
+			next = without(next, fault.Field)
 		}
 	}
 

@@ -85,7 +85,7 @@ func (p *planner) checkUpgrade(steps []Step, target api.Version) {
 
 	p.Inspect.Upgrade = target
 	p.Inspect.Disturbs = p.Inspect.Disturbs || slices.ContainsFunc(steps, func(s Step) bool {
-		return s.Kind != UpgradeControlPlane || p.rules.Upgrades == cloud.WithControlPlane
+		return s.Kind != UpgradeControlPlane || s.WithWorkers
 	})
 }
 

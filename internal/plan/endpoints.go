@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/slipway/api"
+	"example.com/slipway/internal/cloud"
 )
 
 // An endpoint's flag flips long before the workers know of it. Notes on the cluster record the work that a toggle
@@ -39,6 +40,17 @@ func owedBy(notes []string) owed {
 		}
 	}
 	return debt
+}
+
+// PassesEnded names the worker passes that are no longer owed once the step is done.
+func (s Step) PassesEnded() []string {
+	var passes []string
+	for _, note := range s.RemoveNotes {
+		if pass, ok := strings.CutPrefix(note, notePass); ok {
+			passes = append(passes, pass)
+		}
+	}
+	return passes
 }
 
 // OwesEndpointWork reports whether an endpoint change was left unfinished.
@@ -182,4 +194,17 @@ func (c *endpointChange) note(add, remove []string, what string) {
 
 func (p *planner) record(add, remove []string, what string) {
 	p.add(Step{Kind: RecordOwedWork, AddNotes: add, RemoveNotes: remove, Quiet: true}, p.rules.Takes.Change, "Note on the cluster %s", what)
+}
+
+// CheckRoute refuses a route that the cluster does not have.
+func CheckRoute(route api.Route, live cloud.Snapshot, rules cloud.Rules) error {
+	var faults api.Faults
+	switch on := live.Status.Endpoints; {
+	case rules.Endpoints == nil && route != "" && route != api.RoutePublic:
+		faults.AddUnsupported("endpointType", "%s has one endpoint; omit this field", rules.Kind)
+	case rules.Endpoints == nil:
+	case route == api.RoutePublic && !on.Public, route == api.RoutePrivate && !on.Private, route == api.RouteVPE && on.VPEURL == "":
+		faults.Add("endpointType", "the cluster has no %s endpoint; omit this field to get the one that it has", route)
+	}
+	return faults.Err()
 }

@@ -59,10 +59,15 @@ func (l leaf) slot(v reflect.Value) reflect.Value {
 }
 
 // only returns the fields of v that the paths cover.
-func only[T any](v T, paths ...string) T {
+func only[T any](v T, paths ...string) T { return filter(v, paths, true) }
+
+// without returns the other fields.
+func without[T any](v T, paths ...string) T { return filter(v, paths, false) }
+
+func filter[T any](v T, paths []string, covered bool) T {
 	var kept T
 	for _, l := range leaves(reflect.ValueOf(v)) {
-		if covers(paths, l.path) {
+		if covers(paths, l.path) == covered {
 			l.slot(reflect.ValueOf(&kept).Elem()).Set(l.value)
 		}
 	}

@@ -70,7 +70,7 @@ func Judge(s Step, live cloud.Snapshot, rules cloud.Rules, started bool) Verdict
 		lacks := func(note string) bool { return !has(note) }
 		return shown(!slices.ContainsFunc(s.AddNotes, lacks) && !slices.ContainsFunc(s.RemoveNotes, has), "the cluster's tags have not changed yet")
 	case UpgradeControlPlane:
-		return judgeUpgrade(s, live, rules)
+		return judgeUpgrade(s, live)
 	case WaitForWorkers:
 		return judgeReadiness(s, live)
 	}
@@ -98,7 +98,7 @@ func judgeUnseen(s Step, live cloud.Snapshot, started bool) Verdict {
 	return shown(started || live.Stamp != s.Stamp, "the control plane has not begun yet")
 }
 
-func judgeUpgrade(s Step, live cloud.Snapshot, rules cloud.Rules) Verdict {
+func judgeUpgrade(s Step, live cloud.Snapshot) Verdict {
 	full := live.Describe().FullVersion
 	v := shown(live.Version.AtLeast(s.Version), fmt.Sprintf("the control plane still runs %s (%s)", full, live.State))
 	if s.PatchFrom != "" {
@@ -106,7 +106,7 @@ func judgeUpgrade(s Step, live cloud.Snapshot, rules cloud.Rules) Verdict {
 	} else if !v.Shows && !Offers(live.Status.AvailableUpgrades, s.Version) {
 		v.Barred = fmt.Sprintf("the cloud does not offer this cluster %s after %s", s.Version, full)
 	}
-	if rules.Upgrades != cloud.WithControlPlane {
+	if !s.WithWorkers {
 		return v
 	}
 	return withWorkers(v, s, live, live.Pools)

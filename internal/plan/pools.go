@@ -102,10 +102,12 @@ func (k keptPool) lostZones() []string {
 }
 
 // grown is the wish without what takes workers away.
-func (k keptPool) grown() api.PoolSpec {
+func (k keptPool) grown(groups []cloud.Group) api.PoolSpec {
 	grown := k.want
-	if k.shrinks() {
-		grown.Size, grown.Autoscale = nil, nil
+	for _, group := range groups {
+		if k.shrinks() && (covers(group.Paths, "size") || covers(group.Paths, "autoscale.max")) {
+			grown = without(grown, group.Paths...)
+		}
 	}
 	grown.Zones = slices.Clone(grown.Zones)
 	for _, zone := range k.live.Spec.Zones {
@@ -120,15 +122,19 @@ func (k keptPool) grown() api.PoolSpec {
 func (p *planner) growPools(work poolWork) {
 	var growing []string
 	for _, k := range work.kept {
-		changes := p.updatePool(k.live.ID, k.live.Spec, k.grown(), false)
-		workers := p.Live.WorkersOf(k.live)
-		unsettled := k.live.Phase != cloud.Ready || len(workers) < k.live.Desired || slices.ContainsFunc(workers, cloud.Worker.Moving)
+		changes := p.updatePool(k.live.ID, k.live.Spec, k.grown(p.rules.PoolGroups), false)
 		// A pool that is stuck may be stuck for its size, so a shrink does not wait for it.
-		if len(within(changes, []string{"size", "autoscale", "zones"})) > 0 || unsettled && !k.shrinks() {
+		if len(within(changes, []string{"size", "autoscale", "zones"})) > 0 || p.unsettled(k.live) && !k.shrinks() {
 			growing = append(growing, k.want.Name)
 		}
 	}
 	p.waitForPools(growing)
+}
+
+// unsettled reports whether the cloud has work left on a pool, such as that of a run which ended early.
+func (p *planner) unsettled(pool cloud.Pool) bool {
+	workers := p.Live.WorkersOf(pool)
+	return pool.Phase != cloud.Ready || len(workers) < pool.Desired || slices.ContainsFunc(workers, cloud.Worker.Moving)
 }
 
 func (p *planner) addPools(cluster api.Spec, work poolWork) {
@@ -180,7 +186,7 @@ func (p *planner) shrinkPools(work poolWork) {
 		if k.shrinks() {
 			p.warn("pool %s shrinks: the cloud picks the workers that go, so Slipway can't drain them first", k.want.Name)
 		}
-		if len(p.updatePool(k.live.ID, Overlay(k.live.Spec, k.grown()), k.want, true)) > 0 {
+		if len(p.updatePool(k.live.ID, Overlay(k.live.Spec, k.grown(p.rules.PoolGroups)), k.want, true)) > 0 {
 			names = append(names, k.want.Name)
 		}
 	}

@@ -58,6 +58,8 @@ type Victim struct {
 	Node   string `json:"node,omitzero"`
 	PoolID string `json:"poolId"`
 	Zone   string `json:"zone,omitzero"`
+	// State is the vendor's status of it when it was chosen.
+	State string `json:"state,omitzero"`
 	// Foreign says that someone else had cordoned the node.
 	Foreign bool `json:"foreign,omitzero"`
 	// The cloud does not say which worker replaces which. This one counts as replaced when its place has
@@ -71,7 +73,7 @@ func (v Victim) Place() string { return v.PoolID + "/" + v.Zone }
 
 // VictimOf describes a worker for a roll.
 func VictimOf(w cloud.Worker) Victim {
-	return Victim{ID: w.ID, Node: w.Node, PoolID: w.PoolID, Zone: w.Zone}
+	return Victim{ID: w.ID, Node: w.Node, PoolID: w.PoolID, Zone: w.Zone, State: w.State}
 }
 
 func (v Victim) String() string {

@@ -66,6 +66,8 @@ type Step struct {
 	// Version is an upgrade's target. For a patch, PatchFrom is the vendor's version before it.
 	Version   api.Version `json:"version,omitzero"`
 	PatchFrom string      `json:"patchFrom,omitzero"`
+	// WithWorkers says that the cloud rolls the workers as part of the control plane's upgrade.
+	WithWorkers bool `json:"withWorkers,omitzero"`
 
 	Endpoint    api.Route `json:"endpoint,omitzero"`
 	On          bool      `json:"on,omitzero"`

@@ -40,6 +40,9 @@ func (p *planner) upgrade(r api.UpgradeRequest) {
 	default:
 		p.climb(target, reach)
 	}
+	if unsettled := slices.DeleteFunc(pools, func(pool cloud.Pool) bool { return !p.unsettled(pool) }); len(unsettled) > 0 {
+		p.waitForPools(poolNames(unsettled))
+	}
 }
 
 // upgradeToSatisfy is the upgrade that a spec implies. Pools that are about to go are rolled only if the skew rule needs it.
@@ -155,7 +158,7 @@ func (p *planner) upgradeControlPlane(step Step, from, title string, args ...any
 	}
 	if p.rules.Upgrades == cloud.WithControlPlane {
 		usual += time.Duration(len(p.Live.Workers)) * p.rules.Takes.Worker
-		step.Sick = p.sick()
+		step.WithWorkers, step.Sick = true, p.sick()
 		title += ", and the workers with it"
 	}
 	// The API server restarts, and may be away meanwhile.

@@ -1,0 +1,64 @@
+package workflows
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"example.com/slipway/api"
+)
+
+// steering receives the signals that every long workflow takes.
+type steering struct {
+	// resumes counts the resume signals, so that a waiter can tell that there has been one.
+	resumes  int
+	channels []workflow.ReceiveChannel
+}
+
+// listen keeps paused up to date, passes on the name in each skip, and calls changed after every signal.
+func (s *steering) listen(ctx workflow.Context, paused *bool, skip func(name string), changed func(workflow.Context)) {
+	// Signals that arrive together must be taken in their order, which separate channels lose. Pause comes
+	// last, so that the doubtful case is the safe one.
+	s.on(ctx, api.SignalResume, changed, func(json.RawMessage) { *paused, s.resumes = false, s.resumes+1 })
+	s.on(ctx, api.SignalPause, changed, func(json.RawMessage) { *paused = true })
+	s.on(ctx, api.SignalSkip, changed, func(argument json.RawMessage) {
+		if name, ok := skipName(argument); ok {
+			skip(name)
+		} else {
+			workflow.GetLogger(ctx).Warn(`Ignoring a skip signal: its argument is not {"name": "..."}`)
+		}
+	})
+}
+
+func (s *steering) on(ctx workflow.Context, signal string, changed func(workflow.Context), handle func(json.RawMessage)) {
+	channel := workflow.GetSignalChannel(ctx, signal)
+	s.channels = append(s.channels, channel)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for {
+			var argument json.RawMessage
+			channel.Receive(ctx, &argument)
+			handle(argument)
+			changed(ctx)
+		}
+	})
+}
+
+// awaitSignalsHandled keeps a signal from being lost to continue-as-new.
+func (s *steering) awaitSignalsHandled(ctx workflow.Context) error {
+	return workflow.Await(ctx, func() bool {
+		return !slices.ContainsFunc(s.channels, func(c workflow.ReceiveChannel) bool { return c.Len() > 0 })
+	})
+}
+
+// skipName reads an [api.Skip] or a bare name. A misspelt key must not come to mean "skip all".
+func skipName(argument json.RawMessage) (name string, ok bool) {
+	if len(argument) == 0 || json.Unmarshal(argument, &name) == nil { //workflowcheck:ignore
+		return strings.TrimSpace(name), true
+	}
+	var fields map[string]string
+	err := json.Unmarshal(argument, &fields) //workflowcheck:ignore
+	name, named := fields["name"]
+	return strings.TrimSpace(name), err == nil && (len(fields) == 0 || named && len(fields) == 1)
+}
