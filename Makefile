@@ -1,0 +1,54 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# `make install` uses PREFIX/bin if PREFIX is given, and otherwise the folder that `go install` would.
+BINDIR ?= $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOPATH)))/bin))
+
+LDFLAGS = -s -w -X example.com/slipway/internal/build.version=$(VERSION)
+PROGRAMS := slipway slipway-worker slipway-dev
+source.slipway := ./cmd/starter
+source.slipway-worker := ./cmd/worker
+source.slipway-dev := ./cmd/dev
+
+# The programs are phony because Go knows better than make what is out of date.
+.PHONY: build dev install dist test demo lint clean $(PROGRAMS:%=bin/%)
+
+build: $(PROGRAMS:%=bin/%)
+
+$(PROGRAMS:%=bin/%): bin/%:
+	go build -ldflags '$(LDFLAGS)' -o $@ $(source.$*)
+
+# Pass flags as in: make dev ARGS='--speed 600'
+dev: bin/slipway bin/slipway-dev
+	bin/slipway-dev $(ARGS)
+
+install: build
+	mkdir -p "$(DESTDIR)$(BINDIR)"
+	install -m 755 $(PROGRAMS:%=bin/%) "$(DESTDIR)$(BINDIR)"
+
+# No cgo, so that the programs need no C library of a given age.
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		name=slipway_$(VERSION)_$${GOOS}_$${GOARCH}; \
+		mkdir -p dist/$$name; \
+		$(foreach p,$(PROGRAMS),go build -ldflags '$(LDFLAGS)' -o dist/$$name/$(p) $(source.$(p));) \
+		cp -R $(wildcard README.md CHANGELOG.md LICENSE docs examples) dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
+
+# Go's test cache does not see that the programs changed, hence -count=1.
+test: build
+	SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -count=1 ./...
+
+demo: build
+	scripts/demo.sh
+
+lint:
+	golangci-lint run ./...
+	workflowcheck ./workflows/...
+
+clean:
+	rm -rf bin dist
