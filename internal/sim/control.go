@@ -6,12 +6,15 @@ import (
 	"net/http"
 	"strconv"
 
+	"example.com/slipway/internal/sim/kubeapi"
 	"example.com/slipway/internal/sim/world"
 )
 
 func addControlRoutes(host *world.Host) {
 	host.Handle("GET /_sim/clusters", control(listClusters))
 	host.Handle("POST /_sim/clusters/{cluster}/reset-lows", control(resetLows))
+	host.Handle("GET /_sim/clusters/{cluster}/workloads", control(workloads))
+	host.Handle("PUT /_sim/clusters/{cluster}/workloads", control(workloads))
 	host.Handle("GET /_sim/requests", control(listRequests))
 	host.Handle("GET /_sim/faults", control(listFaults))
 	host.Handle("POST /_sim/faults", control(injectFault))
@@ -64,6 +67,24 @@ func resetLows(w *world.World, r *http.Request, _ []byte) world.Reply {
 	c.ResetLows()
 	c.Touch()
 	return world.Empty(http.StatusNoContent)
+}
+
+// workloads shows what runs on a cluster, after changing it on a PUT.
+func workloads(w *world.World, r *http.Request, body []byte) world.Reply {
+	c := w.Find("", r.PathValue("cluster"))
+	if c == nil {
+		return problem(http.StatusNotFound, fmt.Errorf("no cluster %q", r.PathValue("cluster")))
+	}
+	if r.Method == http.MethodPut {
+		var wanted kubeapi.Workloads
+		if err := world.Decode(body, &wanted); err != nil {
+			return problem(http.StatusBadRequest, err)
+		}
+		if err := kubeapi.Configure(c, wanted); err != nil {
+			return problem(http.StatusBadRequest, err)
+		}
+	}
+	return world.JSON(http.StatusOK, kubeapi.Describe(c))
 }
 
 func listRequests(w *world.World, r *http.Request, _ []byte) world.Reply {

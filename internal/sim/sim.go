@@ -9,6 +9,7 @@ import (
 
 	"example.com/slipway/internal/sim/ibm"
 	"example.com/slipway/internal/sim/ionos"
+	"example.com/slipway/internal/sim/kubeapi"
 	"example.com/slipway/internal/sim/ovh"
 	"example.com/slipway/internal/sim/world"
 )
@@ -52,12 +53,13 @@ func New(o Options) (*Server, error) {
 		},
 		StateFile: o.StateFile,
 		Clouds:    []world.Cloud{ovh.Cloud{}, ionos.Cloud{}, ibm.Cloud{}},
+		Workloads: kubeapi.Scheduler{},
 	})
 	if err != nil {
 		return nil, err
 	}
 	addControlRoutes(host)
-	if err := host.ServeKube(http.NotFoundHandler()); err != nil {
+	if err := host.ServeKube(kubeapi.Handler(host)); err != nil {
 		return nil, errors.Join(err, host.Close())
 	}
 	return &Server{host: host}, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/slipway/internal/sim"
 	"example.com/slipway/internal/sim/ibm"
 	"example.com/slipway/internal/sim/simtest"
 	"example.com/slipway/internal/testenv"
@@ -186,6 +187,23 @@ func TestTagsKubeconfigAndDeletion(t *testing.T) {
 		c.Wait("the load balancer to go", func() bool { return !strings.Contains(c.expect(200, list, ""), id) })
 		c.expect(404, "GET "+v1Cluster, "")
 	})
+}
+
+func TestWorkInProgressSurvivesARestart(t *testing.T) {
+	t.Parallel()
+	options := sim.Options{Speed: 100_000, Profile: "harsh", StateFile: filepath.Join(t.TempDir(), "state")}
+	token := start(t, "kind").token
+	t.Run("before", func(t *testing.T) {
+		c := &client{Client: simtest.Start(t, options), t: t, token: token}
+		worker := c.vpcCluster("1.34").Nodes[0].ID
+		c.Inject(simtest.Fault{Kind: simtest.Freeze})
+		c.expect(204, "PUT "+v1Cluster, updateTo("1.35"))
+		c.expect(204, replace, replacing(worker))
+	})
+	restarted := simtest.Start(t, options)
+	restarted.Clear()
+	after := restarted.WaitSettled("demo")
+	assert.Equal(t, []any{"1.35", 3, 1}, []any{after.Version, after.ReadyWorkers, after.WorkerReloads})
 }
 
 // keys lists every path of object keys in a JSON value, by the first element of each array.
