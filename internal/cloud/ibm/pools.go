@@ -14,11 +14,18 @@ import (
 // encryptedSuffix ends the machine type of a classic pool whose disks are encrypted.
 const encryptedSuffix = ".encrypted"
 
+type poolTaints struct {
+	ID string `json:"id"`
+	// Taints maps a key to "value:Effect".
+	Taints map[string]string `json:"taints"`
+}
+
+func (r poolTaints) id() string { return r.ID }
+
 // poolReply is a pool of either kind.
 type poolReply struct {
-	ID              string            `json:"id"`
+	poolTaints
 	Labels          map[string]string `json:"labels"`
-	Taints          map[string]string `json:"taints"`
 	OperatingSystem string            `json:"operatingSystem"`
 	Autoscaled      bool              `json:"autoscaleEnabled"`
 	Zones           []zoneReply       `json:"zones"`
@@ -45,8 +52,6 @@ type poolReply struct {
 	State       string `json:"state"`
 }
 
-func (r poolReply) id() string { return r.ID }
-
 type zoneReply struct {
 	ID          string `json:"id"`
 	WorkerCount int    `json:"workerCount"`
@@ -70,11 +75,7 @@ func (z zoneReply) spec() api.Zone {
 }
 
 func (a *account) Pools(ctx context.Context, c cloud.Cluster) ([]cloud.Pool, error) {
-	r := v1(c, http.MethodGet, "/workerpools", nil)
-	if onVPC(c) {
-		r = getV2(c, "/v2/vpc/getWorkerPools")
-	}
-	replies, err := list[poolReply](ctx, a.client, r)
+	replies, err := a.poolReplies(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +83,30 @@ func (a *account) Pools(ctx context.Context, c cloud.Cluster) ([]cloud.Pool, err
 	for _, reply := range replies {
 		if cmp.Or(reply.State, reply.Lifecycle.Actual) != "deleted" {
 			pools = append(pools, a.pool(reply, onVPC(c)))
+		}
+	}
+	return pools, nil
+}
+
+func (a *account) poolReplies(ctx context.Context, c cloud.Cluster) ([]poolReply, error) {
+	if onVPC(c) {
+		return list[poolReply](ctx, a.client, getV2(c, "/v2/vpc/getWorkerPools"))
+	}
+	pools, err := list[poolReply](ctx, a.client, v1(c, http.MethodGet, "/workerpools", nil))
+	if err != nil || slices.ContainsFunc(pools, func(pool poolReply) bool { return pool.Taints != nil }) {
+		return pools, err
+	}
+	// No recording shows a classic pool's taints. IBM's clients know none in version 1, and the call of version 2
+	// is confirmed only for VPC, so either may be the one that tells.
+	r := getV2(c, "/v2/getWorkerPools")
+	r.part = true
+	tainted, err := list[poolTaints](ctx, a.client, r)
+	if err != nil && cloud.ClassOf(err) != cloud.Missing {
+		return nil, err
+	}
+	for _, other := range tainted {
+		if i := slices.IndexFunc(pools, func(pool poolReply) bool { return pool.ID == other.ID }); i >= 0 {
+			pools[i].Taints = other.Taints
 		}
 	}
 	return pools, nil
