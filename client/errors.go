@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"go.temporal.io/api/serviceerror"
 	sdk "go.temporal.io/sdk/temporal"
@@ -40,7 +41,7 @@ func (h *Handle) failure(err error) error {
 	if canceled, ok := errors.AsType[*sdk.CanceledError](cause); ok {
 		var state string
 		if canceled.HasDetails() && canceled.Details(&state) == nil && state != "" {
-			return fmt.Errorf("%w: %s", ErrCanceled, state)
+			return fmt.Errorf("%w. %s", ErrCanceled, strings.TrimPrefix(state, "cancelled. "))
 		}
 		return ErrCanceled
 	}

@@ -14,6 +14,7 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/armor"
 	"github.com/google/renameio/v2"
+	"golang.org/x/term"
 
 	"example.com/slipway/api"
 )
@@ -60,7 +61,11 @@ func kubeconfig(ctx context.Context, c *call) error {
 		return fmt.Errorf("decrypt the kubeconfig: %w", err)
 	}
 	if path == "-" {
-		c.out.block("", strings.ReplaceAll(string(content), "\r\n", "\n"))
+		if screen, ok := c.Out.(*os.File); ok && term.IsTerminal(int(screen.Fd())) {
+			c.out.block("", string(content))
+		} else {
+			c.out.write(string(content))
+		}
 		return nil
 	}
 	if err := writeSecret(path, content, c.force); err != nil {

@@ -118,7 +118,7 @@ func renderOperations(p *printer, operations []snapshot, now time.Time) {
 	for _, s := range operations {
 		progress := s.progress()
 		detail := cmp.Or(s.Notice, progress.Reason)
-		if i := slices.IndexFunc(progress.Steps, func(s api.Step) bool { return s.State == api.StepRunning }); i >= 0 && detail == "" {
+		if i := slices.IndexFunc(progress.Steps, func(s api.Step) bool { return s.State == api.StepRunning }); i >= 0 && progress.State == api.StateRunning {
 			detail = fmt.Sprintf("%d/%d %s", i+1, len(progress.Steps), progress.Steps[i].Title)
 		}
 		detail, _, _ = strings.Cut(detail, "\n")
