@@ -116,7 +116,10 @@ func (c *call) preview(ctx context.Context) (api.Result, error) {
 	if !result.Changed {
 		return result, c.show(c.verb.workflow, raw)
 	}
-	renderResult(c.err, result)
+	// The question takes the place of the hint on how to run the plan.
+	unhinted := result
+	unhinted.PlanDigest = ""
+	renderResult(c.err, unhinted)
 	return result, nil
 }
 

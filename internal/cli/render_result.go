@@ -43,10 +43,10 @@ func renderResult(p *printer, r api.Result) {
 	}
 	renderWarnings(p, r.Warnings)
 	switch {
-	case r.DryRun && r.Changed:
+	case r.DryRun && r.Changed && r.PlanDigest != "":
 		p.line("")
 		p.line("Nothing was changed. To run exactly these steps, give --expect-plan %s", r.PlanDigest)
-	case r.Changed && r.Cluster != nil:
+	case !r.DryRun && r.Changed && r.Cluster != nil:
 		p.line("")
 		p.table(clusterRows(*r.Cluster))
 	}
