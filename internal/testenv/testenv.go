@@ -16,6 +16,14 @@ const (
 	KubeAPIServer = "SLIPWAY_TEST_KUBE_APISERVER"
 	// Etcd is the path of the etcd program.
 	Etcd = "SLIPWAY_TEST_ETCD"
+	// Postgres is the path of the postgres program, with initdb beside it.
+	Postgres = "SLIPWAY_TEST_POSTGRES"
+	// Compose is the path of the docker-compose program. No container engine is needed.
+	Compose = "SLIPWAY_TEST_COMPOSE"
+	// NPM is the path of the npm program.
+	NPM = "SLIPWAY_TEST_NPM"
+	// Long, set to 1, turns on the tests that take much time.
+	Long = "SLIPWAY_TEST_LONG"
 )
 
 // Need returns the variable's value. Without one it skips the test, or fails it in CI.
