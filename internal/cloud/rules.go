@@ -34,6 +34,9 @@ type Rules struct {
 	// Endpoints is nil where there are none to toggle.
 	Endpoints *EndpointRules
 
+	// MinWorkers is the least number of workers that a cluster must keep.
+	MinWorkers int
+
 	// Stage is what a new cluster must show in [Cluster.Stages] before its creation is done, if anything.
 	Stage string
 	// StageOnly says that the spec asked for no more than Stage, so that creation does not wait for all workers.

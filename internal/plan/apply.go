@@ -37,7 +37,7 @@ func (p *planner) apply(r api.ApplyRequest) error {
 	}
 	p.addPools(Overlay(live, want), pools)
 	p.shrinkPools(pools)
-	p.prunePools(pools.pruned)
+	p.prunePools(pools)
 
 	if want.Endpoints != nil {
 		p.endpoints(api.EndpointsRequest{Endpoints: *want.Endpoints, WorkersUsePrivate: r.WorkersUsePrivate}, "endpoints.")

@@ -103,7 +103,7 @@ func judgeUpgrade(s Step, live cloud.Snapshot) Verdict {
 	v := shown(live.Version.AtLeast(s.Version), fmt.Sprintf("the control plane still runs %s (%s)", full, live.State))
 	if s.PatchFrom != "" {
 		v = shown(!live.PatchDue || full != s.PatchFrom, "the newest patch is not installed yet")
-	} else if !v.Shows && !Offers(live.Status.AvailableUpgrades, s.Version) {
+	} else if offered := live.Status.AvailableUpgrades; !v.Shows && offered != nil && !Offers(offered, s.Version) {
 		v.Barred = fmt.Sprintf("the cloud does not offer this cluster %s after %s", s.Version, full)
 	}
 	if !s.WithWorkers {

@@ -193,8 +193,28 @@ func (p *planner) shrinkPools(work poolWork) {
 	p.waitForPools(names)
 }
 
-func (p *planner) prunePools(pools []cloud.Pool) {
-	for _, pool := range pools {
+// workersLeft counts the workers of the pools that stay, as the wish sizes them.
+func (w poolWork) workersLeft() int {
+	pools := w.kept
+	for _, pool := range w.added {
+		pools = append(slices.Clip(pools), keptPool{want: pool})
+	}
+	total := 0
+	for _, k := range pools {
+		if merged := Overlay(k.live.Spec, k.want); merged.Size != nil {
+			total += *merged.Size * max(len(merged.Zones), 1)
+		} else {
+			total += k.live.Desired
+		}
+	}
+	return total
+}
+
+func (p *planner) prunePools(work poolWork) {
+	if left := work.workersLeft(); len(work.pruned) > 0 && left < p.rules.MinWorkers {
+		p.faults.Add("prune", "this would leave %s, and %s needs at least %d; keep more", Count(left, "worker"), p.rules.Kind, p.rules.MinWorkers)
+	}
+	for _, pool := range work.pruned {
 		p.drain(pool, nil)
 		p.removePool(pool, false)
 	}

@@ -127,10 +127,7 @@ func (c *checker) zones(at string, want, live []api.Zone) []api.Zone {
 
 // enoughWorkers holds the pools, with the live ones that the wish leaves alone, to IBM's minimum.
 func (c *checker) enoughWorkers(pools []api.PoolSpec) {
-	least := 1
-	if c.openShift {
-		least = 2
-	}
+	least := minWorkers(c.openShift)
 	if c.creating {
 		// The create request alone must meet it, and carries only the first pool, on classic only its first zone.
 		if len(pools) == 0 || len(pools[0].Zones) == 0 {

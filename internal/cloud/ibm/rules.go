@@ -51,6 +51,13 @@ func infrastructureOf(spec api.Spec) string {
 	return cmp.Or(settings.Infrastructure, classic)
 }
 
+func minWorkers(openShift bool) int {
+	if openShift {
+		return 2
+	}
+	return 1
+}
+
 func (dialect) Rules(spec api.Spec) cloud.Rules {
 	rules := cloud.Rules{
 		Groups: []cloud.Group{
@@ -68,11 +75,12 @@ func (dialect) Rules(spec api.Spec) cloud.Rules {
 			"ibm.kms.instanceId", "ibm.kms.rootKeyId", "ibm.kms.privateEndpoint", "ibm.kms.accountId",
 			"ibm.cosInstanceCrn", "ibm.securityGroups", "ibm.waitTill", "pools.ibm.entitlement",
 		},
-		CheapList: true,
-		Upgrades:  cloud.WorkerByWorker,
-		MaxSkew:   2,
-		Stage:     value(spec.IBM).WaitTill,
-		Volumes:   "Persistent volumes are kept, and go on being billed.",
+		CheapList:  true,
+		Upgrades:   cloud.WorkerByWorker,
+		MaxSkew:    2,
+		MinWorkers: minWorkers(spec.Version.OpenShift()),
+		Stage:      value(spec.IBM).WaitTill,
+		Volumes:    "Persistent volumes are kept, and go on being billed.",
 		Takes: cloud.Durations{
 			Create: 95 * time.Minute, Change: 30 * time.Minute, Upgrade: time.Hour, Delete: 20 * time.Minute,
 			Pool: 30 * time.Minute,

@@ -134,9 +134,6 @@ func (r *trip) changePools(want api.Spec) {
 	}
 	field := func(pool api.PoolSpec, group string) any { return parse[map[string]any](r.t, asJSON(r.t, pool))[group] }
 	for _, group := range r.Rules(want).PoolGroups {
-		if group.Name == "taints" && want.IBM.Infrastructure == "classic" {
-			continue // The simulator lacks /v2/getWorkerPools, which shows them.
-		}
 		r.do(group.Name, func() error { return r.UpdatePool(ctx, r.c, r.pools["db"], group.Name, db) }, func(api.Spec, []cloud.Worker) bool {
 			return assert.ObjectsAreEqual(field(db, group.Name), field(r.pools["db"].Spec, group.Name))
 		})

@@ -64,6 +64,7 @@ func (Cloud) Routes() []world.Route {
 		write("DELETE "+v1Worker, byURL(anyKind, removeWorker)),
 		write("POST /ibm/graphql", reinitializeNode),
 
+		read("GET "+api+"/v2/getWorkerPools", byURL(anyKind, listPools(pool.vpcReply))),
 		read("GET "+api+"/v2/vpc/getWorkerPools", byURL(onVPC, listPools(pool.vpcReply))),
 		read("GET "+api+"/v2/vpc/getWorkerPool", byURL(onVPC, getPool(pool.vpcReply))),
 		read("GET "+v1Cluster+"/workerpools", byURL(onClassic, listPools(pool.classicReply))),

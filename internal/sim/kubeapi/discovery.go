@@ -32,6 +32,7 @@ func healthy(*call) world.Reply { return world.Raw(http.StatusOK, "text/plain", 
 func metrics(c *call) world.Reply {
 	const gauge = "apiserver_requested_deprecated_apis"
 	text := fmt.Appendf(nil, "# TYPE process_start_time_seconds gauge\nprocess_start_time_seconds %d\n", c.Created.Unix())
+	text = append(text, "# TYPE apiserver_current_inflight_requests gauge\napiserver_current_inflight_requests{request_kind=\"readOnly\"} 1\n"...)
 	if len(c.DeprecatedAPIs) > 0 {
 		text = fmt.Appendf(text, "# HELP %s [STABLE] Deprecated APIs that have been requested.\n# TYPE %[1]s gauge\n", gauge)
 	}
