@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/contrib/envconfig"
@@ -16,6 +17,10 @@ import (
 )
 
 func main() {
+	// A worker mostly waits, so it has more CPU to spare than memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	if err := command().ExecuteContext(service.UntilSignal()); err != nil {
 		fmt.Fprintln(os.Stderr, "slipway-worker:", err)
 		os.Exit(1)
