@@ -43,8 +43,8 @@ func TestOVHAcceptsOnlyTokensThatItIssued(t *testing.T) {
 	t.Parallel()
 	w := start(t, "kind")
 	const form = "grant_type=client_credentials&scope=all&client_id=" + sim.OVHClientID + "&client_secret="
-	w.want(401, "POST", "/ovh/1.0/auth/oauth2/token", form+"wrong")
-	token := w.want(200, "POST", "/ovh/1.0/auth/oauth2/token", form+sim.OVHClientSecret).at("access_token")
+	w.want(401, "POST", "/ovh/auth/oauth2/token", form+"wrong")
+	token := w.want(200, "POST", "/ovh/auth/oauth2/token", form+sim.OVHClientSecret).at("access_token")
 	w.want(200, "GET", ovhKube, "", "Authorization", "Bearer "+token)
 	w.want(401, "GET", ovhKube, "", "Authorization", "Bearer "+token+"0")
 	w.want(401, "GET", ovhKube, "", "Authorization", "")

@@ -144,8 +144,9 @@ func TestAClusterLivesItsWholeLifeOnTheSimulator(t *testing.T) {
 	t.Parallel()
 	for _, profile := range []string{"kind", "harsh"} {
 		for method, credentials := range map[string]cloud.Credentials{
-			"keys":  {ApplicationKey: sim.OVHApplicationKey, ApplicationSecret: sim.OVHApplicationSecret, ConsumerKey: sim.OVHConsumerKey},
-			"token": {Token: sim.OVHAccessToken},
+			"keys":   {ApplicationKey: sim.OVHApplicationKey, ApplicationSecret: sim.OVHApplicationSecret, ConsumerKey: sim.OVHConsumerKey},
+			"token":  {Token: sim.OVHAccessToken},
+			"oauth2": {ClientID: sim.OVHClientID, ClientSecret: sim.OVHClientSecret},
 		} {
 			t.Run(profile+" "+method, func(t *testing.T) {
 				t.Parallel()

@@ -59,7 +59,7 @@ func (Cloud) Routes() []world.Route {
 	const post, put, del = http.MethodPost, http.MethodPut, http.MethodDelete
 	return []world.Route{
 		{Method: http.MethodGet, Pattern: base + "/auth/time", Open: true, Handle: serverTime},
-		{Method: post, Pattern: base + "/auth/oauth2/token", Open: true, Handle: issueToken},
+		{Method: post, Pattern: "/ovh/auth/oauth2/token", Open: true, Handle: issueToken},
 		{Method: http.MethodGet, Pattern: base + "/auth/details", Handle: authDetails},
 		read(project+"/capabilities/kube/regions", constant(regions)),
 		read(project+"/capabilities/kube/admissionplugins", constant(admissionPlugins)),
