@@ -40,7 +40,7 @@ func (n clusterName) summary(id string, m metadata) cloud.Summary {
 func (a *account) List(ctx context.Context) ([]cloud.Summary, error) {
 	var list collection[clusterName]
 	err := a.send(ctx, "GET /k8s", func(ctx context.Context) (*sdk.APIResponse, error) {
-		return raw(a.k8s.K8sGet(ctx).Depth(1).Execute())
+		return raw(a.k8s.K8sGet(ctx).Depth(1).Pretty(false).Execute())
 	}, list.read)
 	if err != nil {
 		return nil, err

@@ -56,12 +56,11 @@ func open(config cloud.Config) (cloud.Cloud, error) {
 
 	// The library's own constructor would read IONOS_LOG_LEVEL, which dumps kubeconfigs to stderr.
 	settings := &sdk.Configuration{
-		Servers:            sdk.ServerConfigurations{{URL: base}},
-		UserAgent:          "slipway ionos-cloud-sdk-go/v" + sdk.Version,
-		DefaultQueryParams: url.Values{"pretty": {"false"}},
-		MaxRetries:         1, // attempts, in fact
-		LogLevel:           sdk.Off,
-		HTTPClient:         &http.Client{}, // a decoy, whose transport IONOS_PINNED_CERT may overwrite
+		Servers:    sdk.ServerConfigurations{{URL: base}},
+		UserAgent:  "slipway ionos-cloud-sdk-go/v" + sdk.Version,
+		MaxRetries: 1, // attempts, in fact
+		LogLevel:   sdk.Off,
+		HTTPClient: &http.Client{}, // a decoy, whose transport IONOS_PINNED_CERT may overwrite
 	}
 	a.k8s = sdk.NewAPIClient(settings).KubernetesApi
 	client := *config.HTTP

@@ -29,7 +29,7 @@ func (p poolProperties) autoscaled() bool { return value(value(p.AutoScaling).Ma
 func (a *account) Pools(ctx context.Context, c cloud.Cluster) ([]cloud.Pool, error) {
 	var list collection[poolProperties]
 	err := a.send(ctx, "GET "+poolsPath(c.ID), func(ctx context.Context) (*sdk.APIResponse, error) {
-		return raw(a.k8s.K8sNodepoolsGet(ctx, c.ID).Depth(1).Execute())
+		return raw(a.k8s.K8sNodepoolsGet(ctx, c.ID).Depth(1).Pretty(false).Execute())
 	}, list.read)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ func (a *account) Workers(ctx context.Context, c cloud.Cluster, pools []cloud.Po
 	for _, p := range pools {
 		var list collection[nodeProperties]
 		err := a.send(ctx, "GET "+poolPath(c.ID, p.ID)+"/nodes", func(ctx context.Context) (*sdk.APIResponse, error) {
-			return raw(a.k8s.K8sNodepoolsNodesGet(ctx, c.ID, p.ID).Depth(1).Execute())
+			return raw(a.k8s.K8sNodepoolsNodesGet(ctx, c.ID, p.ID).Depth(1).Pretty(false).Execute())
 		}, list.read)
 		if p.Phase == cloud.Going && cloud.ClassOf(err) == cloud.Missing {
 			continue

@@ -64,7 +64,6 @@ func createPool(c call) (world.Reply, error) {
 		return world.Reply{}, errClusterBusy
 	}
 	body.Window, body.ServerType = cmp.Or(body.Window, pickWindow(c.Random())), cmp.Or(body.ServerType, new("DedicatedCore"))
-	body.CPUFamily = cmp.Or(body.CPUFamily, new("INTEL_ICELAKE"))
 	wanted := poolSettings{body.poolPut, version}
 	p := c.AddPool(&world.Pool{
 		ID: c.Random().UUID(), Name: body.Name, Size: *body.NodeCount, Version: version,

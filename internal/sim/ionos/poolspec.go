@@ -24,7 +24,7 @@ type (
 	poolFixed struct {
 		Name         string  `json:"name"`
 		DatacenterID string  `json:"datacenterId"`
-		CPUFamily    *string `json:"cpuFamily"`
+		CPUFamily    *string `json:"cpuFamily,omitempty"` // never filled in: the vendor's provider could not plan a pool that omits it
 		Cores        int     `json:"coresCount"`
 		RAM          int     `json:"ramSize"`
 		Zone         string  `json:"availabilityZone"`
