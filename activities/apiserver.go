@@ -132,7 +132,7 @@ func (s *session) inspect(ctx context.Context, p *plan.Plan, live cloud.Snapshot
 		names = append(names, api.CheckDisruptionBudgets)
 	}
 	if want.Upgrade != "" {
-		names = append(names, api.CheckRemovedAPIs)
+		names = append(names, api.CheckRemovedAPIs, api.CheckUnhealthyWorkers)
 	}
 	if len(want.Drained) > 0 {
 		names = append(names, api.CheckUnmanagedPods, api.CheckLocalVolumes)
@@ -165,6 +165,12 @@ func (s *session) inspect(ctx context.Context, p *plan.Plan, live cloud.Snapshot
 	}
 	if want.Upgrade != "" {
 		p.Note(s.kube.CheckRemovedAPIs(ctx, want.Upgrade), waive)
+		// A cloud may show a worker as ready whose node is not. IONOS has no word for an unhealthy one at all.
+		if nodes, err := s.kube.Nodes(ctx); err != nil {
+			p.Note(api.Check{Name: api.CheckUnhealthyWorkers, Status: api.CheckUnknown, Detail: "the nodes can't be listed: " + err.Error()}, waive)
+		} else {
+			p.Note(plan.CheckHealth(withNodes(live, nodes).Workers), waive)
+		}
 	}
 	if len(want.Drained) > 0 {
 		unmanaged, local := s.kube.CheckPods(ctx, want.Drained)

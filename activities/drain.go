@@ -61,8 +61,11 @@ func (d *drainer) evict(ctx context.Context, worker plan.Victim) (l look[Drained
 		})
 		return err
 	})
-	if err != nil || eviction.Left == 0 {
-		return look[Drained]{done: &Drained{}}, err
+	if err != nil {
+		return l, err
+	}
+	if eviction.Left == 0 {
+		return done(Drained{})
 	}
 
 	limit := d.Rollout.DrainTimeout.Duration()
@@ -157,7 +160,6 @@ func (s *session) drainPool(ctx context.Context, in Draining) (Report[Drained], 
 			for _, w := range workers {
 				if !emptied[w.Node] {
 					if l, err = d.evict(ctx, plan.VictimOf(w)); err != nil || l.done == nil {
-						l.done = nil
 						return l, err
 					}
 					emptied[w.Node] = true
@@ -188,10 +190,7 @@ func (s *session) restoreNodes(ctx context.Context, live cloud.Snapshot, victim 
 		l.waiting = "a new node is not Ready yet: " + plan.Some(unready)
 		return err
 	})
-	if err != nil {
-		return look[Awaited]{}, err
-	}
-	return l, nil
+	return l, err
 }
 
 // withNodeHealth counts a worker whose node is not Ready as unhealthy, whatever the cloud says of it.
@@ -201,6 +200,10 @@ func (s *session) withNodeHealth(ctx context.Context, live cloud.Snapshot) cloud
 	if s.inCluster(ctx, func(k *kube.Client) (err error) { nodes, err = k.Nodes(ctx); return err }) != nil {
 		return live
 	}
+	return withNodes(live, nodes)
+}
+
+func withNodes(live cloud.Snapshot, nodes map[string]kube.Node) cloud.Snapshot {
 	live.Workers = slices.Clone(live.Workers)
 	for i, w := range live.Workers {
 		if node, known := nodes[w.Node]; known && !node.Ready && w.Phase == cloud.Ready {

@@ -134,6 +134,7 @@ func (s *session) lockCluster(ctx context.Context, claim Claim) (report Report[L
 // keepLocks makes sure that the run still has its locks, which a reset can't promise, and takes the id of a new cluster.
 // It reports whether the run was ever reset.
 func (s *session) keepLocks(ctx context.Context) (wasReset bool, err error) {
+	s.acting.Store(true)
 	if s.account.ReadOnly {
 		return false, readOnly(s.Account)
 	}

@@ -53,6 +53,9 @@ func pollUntil[T any](ctx context.Context, s *session, round func() (look[T], er
 	for {
 		s.seen = time.Now()
 		l, err := round()
+		if err != nil {
+			l = look[T]{} // a round that failed has found nothing out
+		}
 		if ctx.Err() != nil && l.done == nil {
 			return Report[T]{}, ctx.Err()
 		}

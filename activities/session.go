@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -29,8 +30,9 @@ type session struct {
 	since, seen time.Time
 	kube        *kube.Client
 
-	mu   sync.Mutex
-	beat api.Heartbeat
+	acting atomic.Bool
+	mu     sync.Mutex
+	beat   api.Heartbeat
 }
 
 // onAccount runs an activity in a session.
@@ -69,13 +71,19 @@ func inSession[Out any](ctx context.Context, a *Activities, job Job, run func(co
 }
 
 // keepAlive heartbeats even while a request is slow or queued, and ends the attempt when the worker stops.
+// Each heartbeat is a write to Temporal's database, so a wait with nothing new to say sends as few as keep it alive.
+// An activity that acts sends one each second, since that is how it hears of a pause or a cancel.
 func (s *session) keepAlive(ctx context.Context, stop context.CancelCauseFunc) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
+	said, due := api.Heartbeat{}, s.began.Add(activity.GetInfo(ctx).HeartbeatTimeout/3)
 	for {
 		select {
-		case <-ticker.C:
-			activity.RecordHeartbeat(ctx, s.heartbeat())
+		case now := <-ticker.C:
+			if beat := s.heartbeat(); beat != said || s.acting.Load() || now.After(due) {
+				activity.RecordHeartbeat(context.WithoutCancel(ctx), beat)
+				said, due = beat, now.Add(activity.GetInfo(ctx).HeartbeatTimeout/3)
+			}
 		case <-activity.GetWorkerStopChannel(ctx):
 			stop(errStopping)
 			return

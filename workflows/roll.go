@@ -15,8 +15,8 @@ import (
 
 // A roll moves on to a new run at these sizes, a fraction of Temporal's limits of 51,200 events and 50 MB.
 const (
-	maxHistoryEvents = 8000
-	maxHistoryBytes  = 8 << 20
+	maxHistoryEvents = 6000
+	maxHistoryBytes  = 6 << 20
 )
 
 // rollState is where a roll stands.

@@ -51,13 +51,23 @@ func (p Plan) Findings() []api.Check {
 	return slices.DeleteFunc(slices.Clone(p.Checks), func(c api.Check) bool { return c.Status != api.CheckFinding })
 }
 
-// find notes a check that passes if nothing was found.
-func (p *planner) find(name api.CheckName, found []string, format string) {
-	check := api.Check{Name: name, Status: api.CheckPassed}
-	if len(found) > 0 {
-		check.Status, check.Detail = api.CheckFinding, fmt.Sprintf(format, Some(found))
+// checkOf is a check that passes if nothing was found.
+func checkOf(name api.CheckName, found []string, format string) api.Check {
+	if len(found) == 0 {
+		return api.Check{Name: name, Status: api.CheckPassed}
 	}
-	p.Note(check, p.wish.Options.Waive)
+	return api.Check{Name: name, Status: api.CheckFinding, Detail: fmt.Sprintf(format, Some(found))}
+}
+
+// CheckHealth looks for workers that are down.
+func CheckHealth(workers []cloud.Worker) api.Check {
+	var sick []string
+	for _, w := range workers {
+		if w.Sick() {
+			sick = append(sick, w.ID+" is "+w.State)
+		}
+	}
+	return checkOf(api.CheckUnhealthyWorkers, sick, "%s. Repair them first, for example with ReloadWorkers")
 }
 
 func (p *planner) checkUpgrade(steps []Step, target api.Version) {
@@ -75,13 +85,7 @@ func (p *planner) checkUpgrade(steps []Step, target api.Version) {
 	}
 	p.Note(path, nil)
 
-	var sick []string
-	for _, w := range p.Live.Workers {
-		if w.Sick() {
-			sick = append(sick, w.ID+" is "+w.State)
-		}
-	}
-	p.find(api.CheckUnhealthyWorkers, sick, "%s. Repair them first; ReloadWorkers can rebuild them")
+	p.Note(CheckHealth(p.Live.Workers), p.wish.Options.Waive)
 
 	p.Inspect.Upgrade = target
 	p.Inspect.Disturbs = p.Inspect.Disturbs || slices.ContainsFunc(steps, func(s Step) bool {
@@ -97,7 +101,7 @@ func (p *planner) checkAutobalance(workers []cloud.Worker) {
 		}
 	}
 	slices.Sort(zones)
-	p.find(api.CheckAutobalance, slices.Compact(zones), unbalanced)
+	p.Note(checkOf(api.CheckAutobalance, slices.Compact(zones), unbalanced), p.wish.Options.Waive)
 }
 
 const unbalanced = "autobalance is off in %s, so a replaced worker would not come back. Rebalance or resize the pool"
