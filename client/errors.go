@@ -32,9 +32,8 @@ func (h *Handle) failure(err error) error {
 	}
 	cause := ended.Unwrap()
 	if failed, ok := errors.AsType[*sdk.ApplicationError](cause); ok {
-		var typed api.Error
-		if failed.HasDetails() && failed.Details(&typed) == nil && typed.Type != "" {
-			return &typed
+		if typed, ok := detailOf(failed); ok {
+			return typed
 		}
 		return &api.Error{Type: api.ErrorType(failed.Type()), Message: failed.Message()}
 	}

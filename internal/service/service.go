@@ -100,6 +100,7 @@ func Run(ctx context.Context, o Options) error {
 	acts := activities.New(accounts, temporal)
 	acts.Register(w)
 	workflows.Register(w)
+	w.RegisterNexusService(nexusService())
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("starting the worker: %w", err)
 	}
