@@ -14,10 +14,10 @@ import (
 )
 
 type options struct {
-	data, config                  string
+	data, config, postgres        string
 	temporalPort, uiPort, simPort uint16
 	sim                           sim.Options
-	noWorker                      bool
+	noWorker, simOnly             bool
 	logs                          service.LogFlags
 }
 
@@ -50,6 +50,9 @@ The accounts ovh-sim, ionos-sim and ibm-sim need no credentials of yours. A line
 	flags.Float64Var(&o.sim.Jitter, "jitter", 0, "vary each simulated duration by up to this `fraction`, from 0 to 1")
 	flags.BoolVar(&o.sim.RateLimits, "rate-limits", false, "enforce the vendors' rate limits, scaled by --speed")
 	flags.BoolVar(&o.noWorker, "no-worker", false, "run no worker; start your own on the folder's worker.yaml")
+	flags.BoolVar(&o.simOnly, "sim-only", false, "run only the simulator, for workers that use another Temporal")
+	flags.StringVar(&o.postgres, "postgres", "", "keep Temporal's state in a PostgreSQL on loopback, at this `URL`: postgres://USER:PASSWORD@HOST:PORT/NAME")
+	cmd.MarkFlagsMutuallyExclusive("sim-only", "postgres")
 	o.logs.Add(flags, slog.LevelInfo)
 
 	if err := cmd.ExecuteContext(service.UntilSignal()); err != nil {

@@ -42,14 +42,10 @@ func run(ctx context.Context, o options) (err error) {
 	}
 	defer stop(dir.Close)
 
-	// These two stay open until the process ends.
+	// The ports stay open until the process ends.
 	simPort, err := loopback.Listen(int(o.simPort))
 	if err != nil {
 		return blame("--sim-port", err)
-	}
-	uiPort, err := loopback.Listen(int(o.uiPort))
-	if err != nil {
-		return blame("--ui-port", err)
 	}
 	serve := func(port net.Listener, handler http.Handler) string {
 		go func() {
@@ -72,7 +68,17 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 
-	temporal, err := devserver.Start(ctx, dir.Path, int(o.temporalPort))
+	if o.simOnly {
+		fmt.Printf("ready sim=%s\n", simURL)
+		<-ctx.Done()
+		return nil
+	}
+
+	uiPort, err := loopback.Listen(int(o.uiPort))
+	if err != nil {
+		return blame("--ui-port", err)
+	}
+	temporal, err := devserver.Start(ctx, dir.Path, int(o.temporalPort), o.postgres)
 	if err != nil {
 		return blame("--temporal-port", err)
 	}

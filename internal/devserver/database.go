@@ -18,14 +18,21 @@ import (
 
 const retention = 30 * 24 * time.Hour
 
-// openDatabase creates the database if it is absent, and returns the settings that lead to it.
-func openDatabase(file string) (*config.SQL, error) {
+// stores are the databases that hold Temporal's state.
+type stores struct {
+	main, visibility *config.SQL
+	shards           int32
+}
+
+// openSQLite creates the database if it is absent, and returns the settings that lead to it.
+func openSQLite(file string) (stores, error) {
 	_, err := os.Stat(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = createDatabase(file)
 	}
 	// In WAL mode, "normal" loses nothing when the process dies and spares a disk flush for each event.
-	return connection(file, "wal", "normal"), err
+	database := connection(file, "wal", "normal")
+	return stores{main: database, visibility: database, shards: 1}, err
 }
 
 // createDatabase works under another name, so that a start that is killed leaves no half-made database.
@@ -49,6 +56,11 @@ func populate(database *config.SQL) error {
 	if err := sqlite.SetupSchema(database); err != nil {
 		return err
 	}
+	return createNamespace(database)
+}
+
+// createNamespace does nothing if the namespace exists. In spite of their package, its calls suit any SQL database.
+func createNamespace(database *config.SQL) error {
 	namespace, err := sqlite.NewNamespaceConfig(clusterName, Namespace, false, map[string]enums.IndexedValueType{
 		api.AttributeAccount: enums.INDEXED_VALUE_TYPE_KEYWORD,
 		api.AttributeCloud:   enums.INDEXED_VALUE_TYPE_KEYWORD,

@@ -1,4 +1,4 @@
-// Package devserver embeds the real Temporal server, on SQLite, and its web UI. It has no authentication and
+// Package devserver embeds the real Temporal server, on SQLite or PostgreSQL, and its web UI. It has no authentication and
 // listens on loopback only.
 //
 // Linking it adds minutes to a cold build. Its subpackages hold what can be had without the server.
@@ -34,7 +34,6 @@ const Namespace = client.DefaultNamespace
 
 const (
 	clusterName  = "active"
-	storeName    = "sqlite"
 	startTimeout = 2 * time.Minute
 )
 
@@ -47,7 +46,8 @@ type Server struct {
 
 // Start runs a server whose database and error log are in dir, an absolute path, and returns once it takes
 // workflows. Port 0 picks a free one. The caller sees to it that no other server uses dir.
-func Start(ctx context.Context, dir string, port int) (*Server, error) {
+// With a postgres URL, the database is there instead.
+func Start(ctx context.Context, dir string, port int, postgres string) (*Server, error) {
 	port = cmp.Or(port, freeport.MustGetFreePort())
 	// The server opens its own listener, and ends the process if it can't.
 	probe, err := loopback.Listen(port)
@@ -58,9 +58,13 @@ func Start(ctx context.Context, dir string, port int) (*Server, error) {
 		return nil, err
 	}
 
-	database, err := openDatabase(filepath.Join(dir, "temporal.db"))
+	open, place, where := openSQLite, filepath.Join(dir, "temporal.db"), dir
+	if postgres != "" {
+		open, place, where = openPostgres, postgres, "PostgreSQL"
+	}
+	database, err := open(place)
 	if err != nil {
-		return nil, fmt.Errorf("opening Temporal's database in %s: %w", dir, err)
+		return nil, fmt.Errorf("opening Temporal's database in %s: %w", where, err)
 	}
 	logger, err := newLogger(filepath.Join(dir, "temporal.log"))
 	if err != nil {
@@ -117,7 +121,7 @@ func (s *Server) awaitNamespace(ctx context.Context) error {
 	return err
 }
 
-func configure(database *config.SQL, port int) *config.Config {
+func configure(database stores, port int) *config.Config {
 	service := func(grpcPort, httpPort int) config.Service {
 		return config.Service{RPC: config.RPC{BindOnIP: loopback.IP, GRPCPort: grpcPort, HTTPPort: httpPort}}
 	}
@@ -126,8 +130,8 @@ func configure(database *config.SQL, port int) *config.Config {
 	return &config.Config{
 		Global: config.Global{Membership: config.Membership{BroadcastAddress: loopback.IP}},
 		Persistence: config.Persistence{
-			DefaultStore: storeName, VisibilityStore: storeName, NumHistoryShards: 1,
-			DataStores: map[string]config.DataStore{storeName: {SQL: database}},
+			DefaultStore: "main", VisibilityStore: "visibility", NumHistoryShards: database.shards,
+			DataStores: map[string]config.DataStore{"main": {SQL: database.main}, "visibility": {SQL: database.visibility}},
 		},
 		ClusterMetadata: &cluster.Config{
 			CurrentClusterName: clusterName, MasterClusterName: clusterName, FailoverVersionIncrement: 10,
