@@ -26,15 +26,16 @@ install: build
 	install -m 755 $(PROGRAMS:%=bin/%) "$(DESTDIR)$(BINDIR)"
 
 # No cgo, so that the programs need no C library of a given age.
+DIST_CGO ?= 0
 dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
-		export CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		export CGO_ENABLED=$(DIST_CGO) GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
 		name=slipway_$(VERSION)_$${GOOS}_$${GOARCH}; \
 		mkdir -p dist/$$name; \
 		$(foreach p,$(PROGRAMS),go build -ldflags '$(LDFLAGS)' -o dist/$$name/$(p) $(source.$(p));) \
-		cp -R $(wildcard README.md CHANGELOG.md LICENSE docs examples) dist/$$name; \
-		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		cp -R $(wildcard README.md CHANGELOG.md LICENSE deploy docs examples) dist/$$name; \
+		tar -C dist --exclude=node_modules --exclude='*.env' -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
