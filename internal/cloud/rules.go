@@ -21,6 +21,9 @@ type Rules struct {
 	PoolGroups []Group
 	// Unverifiable are the paths that the cloud does not read back. A pool's begin with "pools.".
 	Unverifiable []string
+	// Owns maps a fixed field to the paths that name resources inside it, such as a region's networks.
+	// A replacement that changes the field can't carry them over. A pool's begin with "pools.".
+	Owns map[string][]string
 	// CheapList says that List is one request, so that many waits can share it.
 	CheapList bool
 

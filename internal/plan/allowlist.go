@@ -34,6 +34,9 @@ func (p *planner) edit(live []api.CIDR, change api.AllowListChange) []api.CIDR {
 	slices.Sort(list)
 	list = slices.Compact(list)
 	for _, removed := range change.Remove {
+		if !slices.Contains(live, removed) {
+			p.warn("%s is no entry of the allow-list, so removing it changes nothing", removed)
+		}
 		for _, kept := range list {
 			if kept.Prefix().Overlaps(removed.Prefix()) {
 				p.warn("%s stays on the allow-list and overlaps %s; remove it too to shut those addresses out", kept, removed)

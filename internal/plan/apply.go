@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/slipway/api"
@@ -11,11 +10,12 @@ import (
 // apply plans the changes to an existing cluster. What protects or adds comes before what takes away.
 func (p *planner) apply(r api.ApplyRequest) error {
 	live := p.Live.LiveSpec()
-	changes := settingChanges(live, p.trialCheck(r.Spec), p.rules)
+	trial := p.trialCheck(r.Spec)
+	changes := settingChanges(live, trial, p.rules)
 	p.guardOpening("allowList", r.AllowList, r.AllowOpen)
 	if immovable := fixed(changes, p.rules.Groups); len(immovable) > 0 {
 		if r.AllowReplace {
-			return p.replace(r, immovable)
+			return p.replace(r, trial, immovable)
 		}
 		for _, c := range immovable {
 			p.faults.Add(c.Field, "is fixed at %s and can't become %s; keep it, or set allowReplace and confirm to delete the cluster and create it again",
@@ -90,46 +90,10 @@ func (p *planner) warnUnverifiable(want api.Spec, reapply []string) {
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !covers(p.rules.Unverifiable, path) || covers(reapply, path) })
 	if slices.Sort(paths); len(paths) > 0 {
-		p.warn("unverifiable, since the cloud does not read them back: %s", join(slices.Compact(paths)))
-	}
-}
-
-// replace deletes the cluster and creates it again. What the spec omits is carried over, so that nothing opens.
-func (p *planner) replace(r api.ApplyRequest, cause []api.Change) error {
-	if p.ProtectedBy != "" {
-		return Forbidden("replaced", p.Live.Name, p.ProtectedBy)
-	}
-	p.confirm(r.Confirm)
-
-	live := p.Live.LiveSpec()
-	next := Overlay(live, r.Spec)
-	next.ID = ""
-	if live.Version.SameLine(next.Version) && live.Version.AtLeast(next.Version) {
-		next.Version = live.Version
-	}
-	next.Pools = slices.Clone(next.Pools)
-	for _, pool := range p.Live.Pools {
-		i := slices.IndexFunc(next.Pools, func(w api.PoolSpec) bool { return w.Name == pool.Spec.Name })
-		if i < 0 && (!r.Prune || r.Pools == nil) {
-			i, next.Pools = len(next.Pools), append(next.Pools, pool.Spec)
+		advice := ""
+		if slices.ContainsFunc(paths, func(path string) bool { return changeable(p.rules.Groups, path) }) {
+			advice = "; reapply sends a changed key"
 		}
-		if i >= 0 && !next.Pools[i].Autoscaled() {
-			next.Pools[i] = without(next.Pools[i], "autoscale")
-			next.Pools[i].Size = cmp.Or(next.Pools[i].Size, new(pool.Desired/max(len(pool.Spec.Zones), 1)))
-		}
+		p.warn("unverifiable, since the cloud does not read them back, so a change to them is not seen: %s%s", join(slices.Compact(paths)), advice)
 	}
-
-	_, refused := p.Dialect.Check(next, nil)
-	for _, fault := range refused {
-		if carried := covers(given(next), fault.Field) && !covers(given(r.Spec), fault.Field); carried && !changeable(p.rules.Groups, fault.Field) &&
-			!covers(ownSteps, fault.Field) {
-			p.warn("%s is not carried over to the new cluster: %s", fault.Field, fault.Message)
-			next = without(next, fault.Field)
-		}
-	}
-
-	p.warn("the cluster is deleted and created again, with all its workloads lost, because %s", Spell(cause))
-	p.remove(false, cause)
-	p.create(next, &Former{ID: p.Live.ID, Region: p.Live.Region})
-	return nil
 }

@@ -17,16 +17,21 @@ func settingChanges(live, want api.Spec, rules cloud.Rules) []api.Change {
 
 // poolChanges never includes the size of a pool that is autoscaled afterwards: that is the autoscaler's.
 func poolChanges(live, want api.PoolSpec, rules cloud.Rules) []api.Change {
-	var ignored []string
-	for _, path := range rules.Unverifiable {
-		if inPool, ok := strings.CutPrefix(path, "pools."); ok {
-			ignored = append(ignored, inPool)
-		}
-	}
+	ignored := poolPaths(rules.Unverifiable)
 	if Overlay(live, want).Autoscaled() {
 		ignored = append(ignored, "size")
 	}
 	return differences(live, want, ignored...)
+}
+
+// poolPaths returns those of a cluster's paths that lie in its pools, as they start at a pool.
+func poolPaths(paths []string) (inPools []string) {
+	for _, path := range paths {
+		if rest, ok := strings.CutPrefix(path, "pools."); ok {
+			inPools = append(inPools, rest)
+		}
+	}
+	return inPools
 }
 
 func poolField(pool, path string) string {

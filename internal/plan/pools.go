@@ -85,7 +85,7 @@ func (p *planner) sortPools(wanted []api.PoolSpec, prune bool) poolWork {
 func (k keptPool) shrinks() bool {
 	merged := Overlay(k.live.Spec, k.want)
 	most := merged.Size
-	if merged.Autoscaled() {
+	if merged.Autoscaled() || most == nil && k.want.Autoscale != nil {
 		most = merged.Autoscale.Max
 	}
 	return most != nil && *most*max(len(k.live.Spec.Zones), 1) < k.live.Desired

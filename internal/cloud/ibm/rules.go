@@ -75,6 +75,7 @@ func (dialect) Rules(spec api.Spec) cloud.Rules {
 			"ibm.kms.instanceId", "ibm.kms.rootKeyId", "ibm.kms.privateEndpoint", "ibm.kms.accountId",
 			"ibm.cosInstanceCrn", "ibm.securityGroups", "ibm.waitTill", "pools.ibm.entitlement",
 		},
+		Owns:       map[string][]string{"ibm.vpcId": {"pools.zones"}, "ibm.infrastructure": {"pools.zones", "pools.flavor"}, "region": {"ibm.vpcId"}},
 		CheapList:  true,
 		Upgrades:   cloud.WorkerByWorker,
 		MaxSkew:    2,

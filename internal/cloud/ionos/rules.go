@@ -43,6 +43,7 @@ func (dialect) Rules(spec api.Spec) cloud.Rules {
 			{Name: groupServerType, Title: "the server type", Paths: []string{"ionos.serverType"}, Disruptive: true},
 			{Name: groupSize, Title: "the size, autoscaling and public addresses", Paths: []string{"size", "autoscale", "ionos.publicIps"}},
 		},
+		Owns:             map[string][]string{"region": {"ionos.natGatewayIp", "pools.ionos.datacenterId", "pools.ionos.publicIps"}},
 		CheapList:        true,
 		Upgrades:         cloud.PoolByPool,
 		MaxSkew:          1,

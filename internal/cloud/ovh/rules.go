@@ -46,6 +46,10 @@ func (dialect) Rules(api.Spec) cloud.Rules {
 				"size", "autoscale", "ovh.scaleDownUnneededSeconds", "ovh.scaleDownUnreadySeconds", "ovh.scaleDownUtilizationThreshold",
 			}},
 		},
+		Owns: map[string][]string{
+			"region":               {"ovh.privateNetworkId", "ovh.nodesSubnetId", "ovh.loadBalancersSubnetId"},
+			"ovh.privateNetworkId": {"ovh.nodesSubnetId", "ovh.loadBalancersSubnetId"},
+		},
 		Upgrades: cloud.WithControlPlane,
 		MaxSkew:  1,
 		Volumes:  "OVHcloud offers no way to keep persistent volumes: expect them to be deleted with the cluster",
