@@ -53,10 +53,9 @@ func (a *Activities) readCluster(ctx context.Context, r Request) (d api.Descript
 		if err != nil {
 			return d, err
 		}
-		d = api.Description{Cluster: *status, Spec: live.LiveSpec(), Workers: live.DescribeWorkers(), Unverifiable: s.rules(live).Unverifiable, Warnings: []string{}}
-		if d.Spec.Account = q.Account; plan.OwesEndpointWork(live.Notes) {
-			d.Warnings = append(d.Warnings, "an endpoint change is unfinished; SetEndpoints finishes it")
-		}
+		d = api.Description{Cluster: *status, Workers: live.DescribeWorkers(), Unverifiable: s.rules(live).Unverifiable}
+		d.Spec, d.Warnings = plan.Describe(live)
+		d.Spec.Account = q.Account
 		return d, nil
 	})
 }
