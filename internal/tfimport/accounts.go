@@ -53,6 +53,21 @@ func (c *Cluster) strength(selector string) int {
 	return 0
 }
 
+// mayShareAccount reports whether one account can hold both clusters. Selected says that a selector chose it.
+func (c *Cluster) mayShareAccount(other *Cluster, selected bool) bool {
+	switch {
+	case c.cloud != other.cloud:
+		return false
+	case c.project == other.project:
+		return true
+	case c.cloud == api.IONOS:
+		// Two aliases of the provider may well be one account, but a bare name must not assume so.
+		return selected
+	}
+	// A cluster whose creation was cut short may not tell its project.
+	return c.project == "" || other.project == ""
+}
+
 // assign gives each cluster its account. It refuses a mapping that can't be right.
 func (a Accounts) assign(clusters []*Cluster) error {
 	if len(clusters) == 0 {
@@ -75,8 +90,7 @@ func (a Accounts) assign(clusters []*Cluster) error {
 		switch {
 		case best == 0:
 			problems = append(problems, c.Source+" has no account")
-		// Two aliases of IONOS's provider may well be one account, but a bare name must not assume so.
-		case first.cloud != c.cloud, first.project != c.project && (c.cloud != api.IONOS || best == 1):
+		case !c.mayShareAccount(first, best > 1):
 			problems = append(problems, fmt.Sprintf("the account %s can't hold both %s and %s", c.Spec.Account, first.Source, c.Source))
 		}
 	}

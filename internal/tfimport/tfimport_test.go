@@ -166,6 +166,17 @@ func TestAccountsAreChosenByTheClosestSelector(t *testing.T) {
 	}
 }
 
+func TestProviderAliasesAreToldApart(t *testing.T) {
+	t.Parallel()
+	const state = `{"version":4,"resources":[
+		{"type":"ionoscloud_k8s_cluster","name":"a","provider":"provider[\"x/y/ionoscloud\"]","instances":[{"attributes":{"id":"1"}}]},
+		{"type":"ionoscloud_k8s_cluster","name":"b","provider":"provider[\"x/y/ionoscloud\"].uk","instances":[{"attributes":{"id":"2"}}]}]}`
+	_, err := tfimport.FromState(strings.NewReader(state), tfimport.Accounts{"": "a"})
+	require.ErrorContains(t, err, "--account ionos:uk=NAME")
+	assert.Equal(t, "a", read(t, state, tfimport.Accounts{"ionos": "a"}).Clusters[1].Spec.Account)
+	assert.Equal(t, "b", read(t, state, tfimport.Accounts{"ionos": "a", "ionos:uk": "b"}).Clusters[1].Spec.Account)
+}
+
 func TestOddResources(t *testing.T) {
 	t.Parallel()
 	const ovh, vpc = `ovh_cloud_project_kube.a {"id":"1"}`, `ibm_container_vpc_cluster.a {"id":"1","name":"n","flavor":"old","worker_count":1}`
