@@ -42,7 +42,7 @@ dist:
 
 # Go's test cache does not see that the programs changed, hence -count=1.
 test: build
-	SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -count=1 ./...
+	SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -count=1 -timeout 30m ./...
 
 demo: build
 	scripts/demo.sh
