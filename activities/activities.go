@@ -90,6 +90,7 @@ func (a *Activities) Register(r worker.ActivityRegistry) {
 	register(r, ReadCluster, a.readCluster)
 	register(r, ReadClusters, a.readClusters)
 	register(r, FetchKubeconfig, a.fetchKubeconfig)
+	a.registerFleets(r)
 }
 
 // Held counts the holds whose cause this process is watching.

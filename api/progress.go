@@ -12,6 +12,8 @@ type Progress struct {
 	Steps    []Step   `json:"steps"`
 	Holds    []Hold   `json:"holds,omitzero"`
 	Warnings []string `json:"warnings,omitzero"`
+	// Fleet is a rollout's report so far. Its waves are also its steps.
+	Fleet *RolloutResult `json:"fleet,omitzero"`
 }
 
 // State says whether a run is moving.

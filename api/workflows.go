@@ -20,6 +20,8 @@ var Workflows = []Workflow{
 	{DescribeCluster, "Read a cluster's status, and a spec that applies as no change.", empty[DescribeRequest]},
 	{ListClusters, "List an account's clusters.", empty[ListRequest]},
 	{GetKubeconfig, "Fetch a kubeconfig, encrypted to the caller's key.", empty[KubeconfigRequest]},
+	{RolloutFleet, "Make one change to many clusters, in waves.", empty[RolloutRequest]},
+	{AuditFleet, "Report drift, lagging workers and upgrade readiness across many clusters.", empty[AuditRequest]},
 }
 
 func empty[T any]() any { return new(T) }

@@ -49,6 +49,8 @@ type state struct {
 	// Resent says that a cluster or pool was asked for more than once.
 	Resent  bool     `json:"resent,omitzero"`
 	Skipped []string `json:"skipped,omitzero"`
+
+	Fleet fleetLink `json:"fleet,omitzero"`
 }
 
 // operation is one change to one cluster.
@@ -204,6 +206,9 @@ func (op *operation) end(ctx workflow.Context, err error) (api.Result, error) {
 			_ = op.uncordon(ctx, nil)
 		}
 		linger = op.window(ctx)
+		if steps := op.Planned.Steps; op.Next < len(steps) && steps[op.Next].State == api.StepRunning {
+			steps[op.Next].State = api.StepStopped
+		}
 	}
 	// If this fails the lock is free all the same once the run has ended.
 	_ = op.unlock(ctx, activities.Unlock{After: api.Duration(linger)})
@@ -239,7 +244,7 @@ func (op *operation) aftermath() string {
 	text := fmt.Sprintf("%d of %d steps are done on cluster %s.", op.Next, len(op.Planned.Steps), op.clusterName())
 	if op.Next < len(op.Planned.Steps) {
 		step := &op.Planned.Steps[op.Next]
-		if step.State = api.StepStopped; op.Roll != nil && len(op.Roll.Left) > 0 {
+		if op.Roll != nil && len(op.Roll.Left) > 0 {
 			text += " The cloud is still rebuilding " + plan.Some(op.Roll.Left) + "."
 		} else if op.Roll == nil && (step.OnlyWaits() || op.ShownBy.After(step.StartedAt)) {
 			text += fmt.Sprintf(" The cloud may still be working on: %s.", step.Title)

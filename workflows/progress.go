@@ -61,6 +61,7 @@ func (op *operation) enter(ctx workflow.Context, stage string) {
 // publish shows the run's progress in the UI.
 func (op *operation) publish(ctx workflow.Context) {
 	p := op.progress()
+	op.tellFleet(ctx, p)
 	workflow.SetCurrentDetails(ctx, details(p, op.Order.Wish.Options.DryRun))
 	shown := string(p.State) + " " + p.Cluster
 	if !op.Order.Searchable || shown == op.published {

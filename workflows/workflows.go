@@ -26,6 +26,8 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(describeCluster, named(api.DescribeCluster))
 	r.RegisterWorkflowWithOptions(listClusters, named(api.ListClusters))
 	r.RegisterWorkflowWithOptions(getKubeconfig, named(api.GetKubeconfig))
+	r.RegisterWorkflowWithOptions(rolloutFleet, named(api.RolloutFleet))
+	r.RegisterWorkflowWithOptions(auditFleet, named(api.AuditFleet))
 	r.RegisterWorkflowWithOptions(clusterLock, named(lock.Workflow))
 	r.RegisterWorkflowWithOptions(workerPassRecord, named(activities.PassWorkflow))
 }

@@ -18,11 +18,14 @@ const (
 const exitCodeHelp = `Exit codes:
   0    success; for plan, nothing to change
   1    any error, or an operation that failed or was cancelled
-  2    plan found changes
+  2    plan found changes, audit has findings, or a rollout's change can't apply to some clusters
   130  interrupted; an operation that had started carries on`
 
 // errChanges is how plan says that it found changes.
 var errChanges = errors.New("the plan has changes")
+
+// errReported is a failure that the printed result has already explained.
+var errReported = errors.New("the result shows a failure")
 
 func invalid(format string, args ...any) error {
 	return api.Errorf(api.InvalidRequest, format, args...)
@@ -38,6 +41,8 @@ func (a *app) exit(ctx context.Context, err error) int {
 		return exitOK
 	case errors.Is(err, errChanges):
 		return exitChanges
+	case errors.Is(err, errReported):
+		return exitFailed
 	case ctx.Err() != nil:
 		return exitInterrupted
 	}

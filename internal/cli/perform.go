@@ -75,13 +75,21 @@ func (a *app) announce(id string) {
 
 // show prints a workflow's result.
 func (a *app) show(workflow string, raw json.RawMessage) error {
-	for _, v := range verbs() {
-		if v.workflow == workflow && !a.wantsJSON() {
-			return v.render(a.out, raw)
+	var v verb
+	for _, candidate := range verbs() {
+		if candidate.workflow == workflow {
+			v = candidate
 		}
 	}
-	a.out.json(raw)
-	return nil
+	if v.render == nil || a.wantsJSON() {
+		a.out.json(raw)
+	} else if err := v.render(a.out, raw); err != nil {
+		return err
+	}
+	if v.verdict == nil {
+		return nil
+	}
+	return v.verdict(raw)
 }
 
 func plan(ctx context.Context, c *call) error {

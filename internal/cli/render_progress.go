@@ -101,6 +101,9 @@ func renderStatus(p *printer, s snapshot, link string, now time.Time) {
 			p.line("%s", line)
 		}
 	}
+	if progress.Fleet != nil {
+		renderFleetStatus(p, *progress.Fleet, s.Running() && len(progress.Holds) > 0, s.ID)
+	}
 	if s.Running() && len(progress.Holds) > 0 {
 		for _, hold := range progress.Holds {
 			p.line("")

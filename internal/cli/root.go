@@ -37,6 +37,7 @@ type app struct {
 const (
 	groupChange  = "change"
 	groupRead    = "read"
+	groupFleet   = "fleet"
 	groupSteer   = "steer"
 	groupOffline = "offline"
 )
@@ -91,13 +92,14 @@ func (a *app) root() *cobra.Command {
 	root.AddGroup(
 		&cobra.Group{ID: groupChange, Title: "Change a cluster:"},
 		&cobra.Group{ID: groupRead, Title: "Read clusters:"},
+		&cobra.Group{ID: groupFleet, Title: "Work on many clusters:"},
 		&cobra.Group{ID: groupSteer, Title: "Follow and steer operations:"},
 		&cobra.Group{ID: groupOffline, Title: "Work offline:"},
 	)
 	for _, v := range verbs() {
 		root.AddCommand(a.verbCommand(v))
 	}
-	root.AddCommand(a.statusCommand(), a.listCommand(), a.attachCommand(), a.validateCommand(), a.schemaCommand())
+	root.AddCommand(a.statusCommand(), a.listCommand(), a.attachCommand(), a.importCommand(), a.validateCommand(), a.schemaCommand())
 	root.AddCommand(a.steerCommands()...)
 	return root
 }

@@ -22,7 +22,7 @@ func (a *app) steerCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.steer("pause ID", "Stop further writes; workers that are already down finish", plain((*client.Handle).Pause)),
 		a.steer("resume ID", "End a pause, or retry a held step", plain((*client.Handle).Resume)),
-		a.steer("skip ID [WORKER]", "Give up on a held worker, or on all that are held", skip),
+		a.steer("skip ID [WORKER]", "Give up on a held worker, on a rollout's cluster or account, or on all that are held", skip),
 		a.steer("approve ID", "Open the gate at which a rollout waits", plain((*client.Handle).Approve)),
 		a.steer("cancel ID", "Stop an operation at its next safe point", plain((*client.Handle).Cancel)),
 	}

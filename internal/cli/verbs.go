@@ -23,6 +23,8 @@ type verb struct {
 	run func(context.Context, *call) error
 	// render prints the result as text.
 	render func(*printer, json.RawMessage) error
+	// verdict, if set, turns a result into the exit code.
+	verdict func(json.RawMessage) error
 }
 
 var (
@@ -45,7 +47,7 @@ var (
 
 func verbs() []verb {
 	result := rendering(renderResult)
-	return []verb{
+	return append([]verb{
 		{
 			name: "provision", group: groupChange, workflow: api.ProvisionCluster, render: result,
 			fields: slices.Concat(accountField, changeFields, []field{{"version", "version"}, {"region", "region"}}),
@@ -133,7 +135,7 @@ func verbs() []verb {
 			example: `  slipway kubeconfig prod --account ovh-sim
   slipway kubeconfig prod --account ibm-sim --endpoint-type private --out ~/.kube/prod --force`,
 		},
-	}
+	}, fleetVerbs()...)
 }
 
 // rendering adapts the renderer of one type of result.

@@ -107,6 +107,9 @@ func rowsOf(prefix string, object *jsonschema.Schema) []row {
 	for _, key := range object.PropertyOrder {
 		field := object.Properties[key]
 		rows = append(rows, row{prefix + key, field, slices.Contains(object.Required, key)})
+		if key == "specs" {
+			continue // each is a Spec, which has its own section
+		}
 		if field.Items != nil {
 			rows = append(rows, rowsOf(prefix+key+"[].", field.Items)...)
 		} else {
