@@ -112,7 +112,7 @@ func requireAnew[T any](p *planner, prefix string, next, asked T, place string, 
 	var none T
 	for _, path := range paths {
 		if gives(asked, path) {
-			next = Overlay(without(next, path), only(asked, path))
+			next = Overlay(without(next, path), only(asked, path, "account", "name"))
 		} else if carried := differences(none, only(next, path)); len(carried) > 0 {
 			p.faults.Add(prefix+path, "%s is part of the old %s and can't be carried over; give the new cluster's", carried[0].New, place)
 		}
@@ -120,4 +120,6 @@ func requireAnew[T any](p *planner, prefix string, next, asked T, place string, 
 	return next
 }
 
-func gives[T any](v T, path string) bool { return len(given(only(v, path))) > 0 }
+func gives[T any](v T, path string) bool {
+	return slices.ContainsFunc(given(v), func(leaf string) bool { return covers([]string{path}, leaf) })
+}
