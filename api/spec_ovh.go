@@ -20,10 +20,10 @@ type OVHPrivateNetwork struct {
 	RoutingAsDefault    *bool   `json:"routingAsDefault,omitzero" doc:"Route outgoing traffic through the private interface."`
 }
 
-// OVHAdmissionPlugins turns admission plugins on and off. A plugin in neither list is left alone.
+// OVHAdmissionPlugins turns admission plugins on and off. A plugin in neither list is on, or left alone if disabled is omitted.
 type OVHAdmissionPlugins struct {
 	Enabled  []string `json:"enabled,omitzero" enum:"AlwaysPullImages,NodeRestriction" doc:"The plugins that are on."`
-	Disabled []string `json:"disabled,omitzero" enum:"AlwaysPullImages,NodeRestriction" doc:"The plugins that are off. NodeRestriction must stay on."`
+	Disabled []string `json:"disabled,omitzero" enum:"AlwaysPullImages,NodeRestriction" doc:"All the plugins that are off. NodeRestriction must stay on."`
 }
 
 // OVHKubeProxy tunes kube-proxy.

@@ -138,7 +138,7 @@ func (c *checker) routing(o api.OVHSpec) *api.OVHPrivateNetwork {
 	return &n
 }
 
-// plugins completes both lists, because lists are compared whole and a plugin in neither keeps its state.
+// plugins completes both lists, because lists are compared whole.
 func (c *checker) plugins(want *api.OVHAdmissionPlugins) *api.OVHAdmissionPlugins {
 	if want == nil {
 		return nil
@@ -152,6 +152,9 @@ func (c *checker) plugins(want *api.OVHAdmissionPlugins) *api.OVHAdmissionPlugin
 		case name == nodeRestriction && !slices.Contains(live.Disabled, name):
 			c.Add(field, "OVHcloud needs %s to stay on; remove it from this list", name)
 		}
+	}
+	if want.Disabled != nil { // the whole list, so that [] restores the defaults
+		live = &api.OVHAdmissionPlugins{Enabled: slices.Concat(live.Enabled, live.Disabled)}
 	}
 	return overlayPlugins(*want, *live)
 }

@@ -72,7 +72,8 @@ func TestCheckSettlesTheFormAndFillsInNoDefault(t *testing.T) {
 		`{}`: `{}`,
 		`{"region":"gra11","pools":[{"name":"auto","flavor":"B3-8"}],"ovh":{"oidc":{}}}`: `{"region":"GRA11","pools":[{"name":"auto","flavor":"b3-8"}],"ovh":{}}`,
 		`{"ovh":{"oidc":{"issuerUrl":"https://a","clientId":"c"}}}`:                      `{"ovh":{"oidc":{"enabled":true,"issuerUrl":"https://a","clientId":"c"}}}`,
-		`{"ovh":{"admissionPlugins":{"disabled":[]}}}`:                                   `{"ovh":{"admissionPlugins":{"enabled":["NodeRestriction"],"disabled":["AlwaysPullImages"]}}}`,
+		`{"ovh":{"admissionPlugins":{"disabled":[]}}}`:                                   `{"ovh":{"admissionPlugins":{"enabled":["AlwaysPullImages","NodeRestriction"],"disabled":[]}}}`,
+		`{"ovh":{"admissionPlugins":{"enabled":[]}}}`:                                    `{"ovh":{"admissionPlugins":{"enabled":["NodeRestriction"],"disabled":["AlwaysPullImages"]}}}`,
 		`{"ovh":{"admissionPlugins":{"enabled":["AlwaysPullImages"]}}}`:                  `{"ovh":{"admissionPlugins":{"enabled":["AlwaysPullImages","NodeRestriction"],"disabled":[]}}}`,
 	} {
 		want := parse[api.Spec](t, text)
