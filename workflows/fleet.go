@@ -123,8 +123,7 @@ func (r *rollout) takeOver(ctx workflow.Context) {
 
 func (r *rollout) run(ctx, detached workflow.Context) error {
 	mustMove := func() bool {
-		info := workflow.GetInfo(ctx)
-		return !r.cancelled && (info.GetCurrentHistoryLength() > maxHistoryEvents || info.GetCurrentHistorySize() > maxHistoryBytes)
+		return !r.cancelled && workflow.GetInfo(ctx).GetContinueAsNewSuggested()
 	}
 	for {
 		r.poked = false
