@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
@@ -21,8 +22,9 @@ func (r *rollout) launch(ctx workflow.Context, i int) {
 	m.Tries++
 	m.State, m.Error, m.Detail = api.ClusterRunning, "", ""
 	m.Workflow = r.childID(ctx, i)
+	notAfter := r.closing()
 	r.errand(ctx, func(ctx workflow.Context) {
-		child, ended := r.startChild(ctx, i)
+		child, ended := r.startChild(ctx, i, notAfter)
 		if ended != nil {
 			r.land(ctx, i, *ended)
 			return
@@ -63,7 +65,7 @@ func (r *rollout) passID(i int) string {
 
 // startChild returns the child, or the ending of one that need not or could not start. With neither, it is running
 // already: a reset has brought the rollout here a second time.
-func (r *rollout) startChild(ctx workflow.Context, i int) (workflow.Future, *fleet.Ending) {
+func (r *rollout) startChild(ctx workflow.Context, i int, notAfter time.Time) (workflow.Future, *fleet.Ending) {
 	m := r.Members[i]
 	options := workflow.ChildWorkflowOptions{
 		WorkflowID: m.Workflow, StaticSummary: clip(markdown(fmt.Sprintf("Wave %d: %s", m.Wave, m.Label()))),
@@ -84,7 +86,7 @@ func (r *rollout) startChild(ctx workflow.Context, i int) (workflow.Future, *fle
 		}
 	}
 
-	name, request := fleet.Child(r.Request, m, r.closing(), owed.Workers)
+	name, request := fleet.Child(r.Request, m, notAfter, owed.Workers)
 	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), name, request)
 	switch err := child.GetChildWorkflowExecution().Get(ctx, nil); {
 	case temporal.IsWorkflowExecutionAlreadyStartedError(err) && r.Request.Reload == nil:

@@ -86,6 +86,8 @@ func (r *rollout) progress() api.Progress {
 		p.State, why = api.StatePaused, "a pause signal stops further writes until a resume signal"
 	case r.gate > 0:
 		p.State = api.StatePaused
+	case report.Counts[api.ClusterPaused] > 0 && r.Stopped == "":
+		why = "the wave waits for its paused clusters: `slipway resume " + r.id + "`"
 	}
 	if r.gate > 0 {
 		why = strings.TrimSuffix(fmt.Sprintf("the wave waits for approval: `slipway approve %s`; %s", r.id, why), "; ")

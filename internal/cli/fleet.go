@@ -29,7 +29,7 @@ func fleetVerbs() []verb {
 	selectFields := []field{
 		{"account", "select.accounts"}, {"name", "select.names"}, {"region", "select.regions"}, {"at-version", "select.versions"},
 	}
-	var rollout, audit fleetFlags
+	var ofRollout, ofAudit fleetFlags
 	return []verb{
 		{
 			name: "rollout", group: groupFleet, workflow: api.RolloutFleet, render: rendering(renderRollout), verdict: rolloutVerdict,
@@ -39,11 +39,11 @@ func fleetVerbs() []verb {
 				{"soak", "soak"}, {"concurrency", "concurrency"}, {"per-account", "perAccount"}, {"failure-budget", "failureBudget"},
 			}),
 			own: func(flags *pflag.FlagSet, _ *call) {
-				rollout.flags = flags
-				flags.StringVar(&rollout.specs, "specs", "", "Apply the specs in this `DIR` and the folders below it.")
-				flags.StringSliceVar(&rollout.waves, "waves", nil, "The sizes of the first waves, such as 1,25%. The rest form a last one.")
+				ofRollout.flags = flags
+				flags.StringVar(&ofRollout.specs, "specs", "", "Apply the specs in this `DIR` and the folders below it.")
+				flags.StringSliceVar(&ofRollout.waves, "waves", nil, "The sizes of the first waves, such as 1,25%. The rest form a last one.")
 			},
-			run:  rollout.rollout,
+			run:  ofRollout.rollout,
 			long: "Exits 0 if every cluster is done or unchanged, 2 if the only others are those that the change can't apply to, and else 1.",
 			example: `  slipway rollout -f examples/fleet/quarterly-upgrade.yaml --dry-run
   slipway rollout --name 'prod-*' --version patch --waves 1,25% --soak 15m
@@ -54,12 +54,12 @@ func fleetVerbs() []verb {
 			name: "audit", group: groupFleet, workflow: api.AuditFleet, render: rendering(renderAudit), verdict: auditVerdict,
 			fields: slices.Concat(selectFields, []field{{"version", "version"}, {"ignore", "ignore"}}),
 			own: func(flags *pflag.FlagSet, _ *call) {
-				audit.flags = flags
-				flags.StringVar(&audit.specs, "specs", "", "Compare with the specs in this `DIR` and the folders below it.")
-				flags.StringVar(&audit.schedule, "schedule", "", "Install a Temporal Schedule with this `CRON` line, in place of one audit now. "+
+				ofAudit.flags = flags
+				flags.StringVar(&ofAudit.specs, "specs", "", "Compare with the specs in this `DIR` and the folders below it.")
+				flags.StringVar(&ofAudit.schedule, "schedule", "", "Install a Temporal Schedule with this `CRON` line, in place of one audit now. "+
 					"Its id is --workflow-id, or "+defaultSchedule+".")
 			},
-			run:  audit.audit,
+			run:  ofAudit.audit,
 			long: "Exits 0 without findings, 2 with some, and 1 on an error.",
 			example: `  slipway audit --specs clusters/
   slipway audit --account ibm-sim --version 1.35 -o json
