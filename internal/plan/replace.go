@@ -28,6 +28,9 @@ func (p *planner) replace(r api.ApplyRequest, checked api.Spec, cause []api.Chan
 	next = p.leaveBehind(next, r.Spec, cause)
 
 	p.warn("the cluster is deleted and created again, with all its workloads lost, because %s", Spell(cause))
+	if r.ID != "" {
+		p.warn("the new cluster gets a new id; put that in the spec afterwards, or remove id")
+	}
 	if unknown := slices.DeleteFunc(slices.Clone(p.rules.Unverifiable), func(path string) bool { return gives(next, path) }); len(unknown) > 0 {
 		p.warn("the cloud does not read these back, so the new cluster has them only as the spec gives them: %s", join(unknown))
 	}
