@@ -8,8 +8,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/slipway/api"
 	"example.com/slipway/e2e/harness"
 	"example.com/slipway/internal/testenv"
 )
@@ -30,6 +32,15 @@ var (
 	shellBlock  = regexp.MustCompile("(?ms)^ *```sh\n(.*?)^ *```$")
 	defaultPort = regexp.MustCompile(`(?:localhost|127\.0\.0\.1):(7233|8233|8234)\b`)
 )
+
+func TestEveryWorkflowHasItsTemporalForm(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile(inCheckout(t, "docs/calling.md"))
+	require.NoError(t, err)
+	for _, w := range api.Workflows {
+		assert.True(t, strings.Contains(string(page), "--type "+w.Name+" "), w.Name)
+	}
+}
 
 // The sh blocks of a page run in order in one shell, against a slipway-dev of their own. docs/dev.md has the rules.
 func TestDocsCommandsRun(t *testing.T) {
@@ -53,7 +64,7 @@ func TestDocsCommandsRun(t *testing.T) {
 
 			dir := t.TempDir()
 			bin := filepath.Join(dir, "bin")
-			require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(root, "examples"))))
+			stdoutOf(t, outside(t, dir, nil, "cp", "-R", filepath.Join(root, "examples"), filepath.Join(root, "docs"), "."))
 			require.NoError(t, os.Mkdir(bin, 0o700))
 			require.NoError(t, os.Symlink(cli, filepath.Join(bin, "temporal")))
 			for _, name := range []string{harness.StarterProgram, harness.WorkerProgram, harness.DevProgram} {

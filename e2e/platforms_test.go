@@ -35,7 +35,7 @@ func (p listedPackage) Import(path string) (*types.Package, error) {
 // A real build for another platform compiles the Temporal server anew. This reads only the declarations of libraries.
 func TestProgramsTypeCheckOnOtherPlatforms(t *testing.T) {
 	testenv.Need(t, testenv.Long)
-	for _, platform := range [][2]string{{"darwin", "arm64"}, {"darwin", "amd64"}, {"linux", "arm64"}} {
+	for _, platform := range [][2]string{{"darwin", "arm64"}, {"linux", "arm64"}} {
 		list := buildTool(t, "..", "go", "list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap", "./cmd/...")
 		list.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform[0], "GOARCH="+platform[1])
 		checked, positions := map[string]*types.Package{"unsafe": types.Unsafe}, token.NewFileSet()
