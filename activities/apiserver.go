@@ -26,7 +26,7 @@ func (e apiServerError) trouble() *Trouble {
 const unreachableAdvice = "Check the account's route and proxy, and the cluster's allow-list; " +
 	"or cancel and run again with rollout.drain false to go on without draining."
 
-// dial connects with a kubeconfig that never leaves the activity.
+// dial connects with a kubeconfig that never leaves the worker.
 func (s *session) dial(ctx context.Context, c cloud.Cluster, route api.Route) (*kube.Client, error) {
 	kubeconfig, err := s.account.Cloud.Kubeconfig(ctx, c, route)
 	if err != nil {
@@ -47,7 +47,7 @@ func (s *session) route() api.Route {
 	return s.account.Route
 }
 
-// inCluster makes requests to the cluster's API server. After a failure the next call connects afresh.
+// inCluster makes requests to the cluster's API server. After a failure the next call fetches a new kubeconfig.
 func (s *session) inCluster(ctx context.Context, requests func(*kube.Client) error) error {
 	if s.kube == nil {
 		// The endpoints must be as they are now: an older read could lead to one that has been turned off.
@@ -55,22 +55,27 @@ func (s *session) inCluster(ctx context.Context, requests func(*kube.Client) err
 		if err != nil {
 			return err
 		}
-		if s.kube, err = s.dial(ctx, live.Cluster, s.route()); err != nil {
+		s.kube, err = s.reader.Connection(ctx, live.Cluster, s.kubeFailed, func(ctx context.Context) (*kube.Client, error) {
+			return s.dial(ctx, live.Cluster, s.route())
+		})
+		if err != nil {
 			return err
 		}
 	}
 	if err := requests(s.kube); err != nil {
-		s.disconnect()
+		s.kube, s.kubeFailed = nil, time.Now()
 		return apiServerError{err}
 	}
 	return nil
 }
 
-func (s *session) disconnect() {
-	if s.kube != nil {
-		s.kube.Close()
-		s.kube = nil
-	}
+// nodes lists the cluster's nodes, fresh for this round.
+func (s *session) nodes(ctx context.Context) (nodes map[string]kube.Node, err error) {
+	err = s.inCluster(ctx, func(k *kube.Client) error {
+		nodes, err = s.reader.Nodes(ctx, s.ClusterID, k, s.since)
+		return err
+	})
+	return nodes, err
 }
 
 // reach pings the API server a few times, so that one lost request is no finding.

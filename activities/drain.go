@@ -42,7 +42,7 @@ type drainer struct {
 
 func (s *session) drainer(ctx context.Context, in Draining) (*drainer, error) {
 	s.poll = min(s.poll, maxDrainPoll)
-	if s.Unlocked || !in.Rollout.Drains() {
+	if !in.Rollout.Drains() {
 		return &drainer{session: s, Draining: in}, nil
 	}
 	_, err := s.keepLocks(ctx)
@@ -171,9 +171,8 @@ func (s *session) drainPool(ctx context.Context, in Draining) (Report[Drained], 
 
 // restoreNodes is the end of a worker's wait: its node, or its replacement's, is ready and takes pods again.
 func (s *session) restoreNodes(ctx context.Context, live cloud.Snapshot, victim plan.Victim, names []string) (l look[Awaited], err error) {
-	_, inPlace := live.Worker(victim.ID)
-	err = s.inCluster(ctx, func(k *kube.Client) error {
-		if inPlace {
+	if _, inPlace := live.Worker(victim.ID); inPlace {
+		err = s.inCluster(ctx, func(k *kube.Client) error {
 			node, found, err := k.Node(ctx, names[0])
 			if err != nil || !found || !node.Ready {
 				l.waiting = "node " + names[0] + " is not Ready yet"
@@ -181,28 +180,21 @@ func (s *session) restoreNodes(ctx context.Context, live cloud.Snapshot, victim 
 			}
 			l.done = &Awaited{}
 			return k.Restore(ctx, node.Name, victim.Foreign)
-		}
-		nodes, err := k.Nodes(ctx)
-		unready := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return nodes[name].Ready })
-		if len(unready) == 0 || len(names)-len(unready) >= victim.Ordinal {
-			l.done = &Awaited{}
-		}
-		l.waiting = "a new node is not Ready yet: " + plan.Some(unready)
-		return err
-	})
-	return l, err
-}
-
-// withNodeHealth counts a worker whose node is not Ready as unhealthy, whatever the cloud says of it.
-func (s *session) withNodeHealth(ctx context.Context, live cloud.Snapshot) cloud.Snapshot {
-	var nodes map[string]kube.Node
-	// If the API server does not answer, no worker goes down either: its drain holds the run.
-	if s.inCluster(ctx, func(k *kube.Client) (err error) { nodes, err = k.Nodes(ctx); return err }) != nil {
-		return live
+		})
+		return l, err
 	}
-	return withNodes(live, nodes)
+	nodes, err := s.nodes(ctx)
+	if err != nil {
+		return l, err
+	}
+	unready := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return nodes[name].Ready })
+	if len(unready) > 0 && len(names)-len(unready) < victim.Ordinal {
+		return waiting[Awaited]("a new node is not Ready yet: %s", plan.Some(unready))
+	}
+	return done(Awaited{})
 }
 
+// withNodes counts a worker whose node is not Ready as unhealthy, whatever the cloud says of it.
 func withNodes(live cloud.Snapshot, nodes map[string]kube.Node) cloud.Snapshot {
 	live.Workers = slices.Clone(live.Workers)
 	for i, w := range live.Workers {

@@ -119,7 +119,11 @@ func (s *session) chooseWorkers(ctx context.Context, in Rolling) (Report[plan.Ch
 			return l, s.vanished("is being deleted")
 		}
 		if in.Rollout.Drains() {
-			live = s.withNodeHealth(ctx, live)
+			nodes, err := s.nodes(ctx)
+			if err != nil {
+				return l, err
+			}
+			live = withNodes(live, nodes)
 		}
 		choice := plan.Choose(in.Step, in.Rollout, in.Window, live)
 		if len(choice.Take)+len(choice.Spared)+len(in.Window.Down) > 0 {

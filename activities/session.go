@@ -29,6 +29,7 @@ type session struct {
 	// since is how fresh the present round's reads must be, and seen is when the last one was asked for.
 	since, seen time.Time
 	kube        *kube.Client
+	kubeFailed  time.Time
 
 	acting atomic.Bool
 	mu     sync.Mutex
@@ -59,7 +60,6 @@ func inSession[Out any](ctx context.Context, a *Activities, job Job, run func(co
 		a.held.Add(1)
 		defer a.held.Add(-1)
 	}
-	defer s.disconnect()
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -13,12 +13,6 @@ import (
 	"example.com/slipway/internal/plan"
 )
 
-// A roll moves on to a new run at these sizes, a fraction of Temporal's limits of 51,200 events and 50 MB.
-const (
-	maxHistoryEvents = 6000
-	maxHistoryBytes  = 6 << 20
-)
-
 // rollState is where a roll stands.
 type rollState struct {
 	plan.Window
@@ -75,7 +69,8 @@ func (r *roller) slide(ctx workflow.Context) error {
 	turns, stopTurns := workflow.WithCancel(ctx)
 	defer stopTurns()
 	for len(r.Waiting) > 0 && r.failure == nil {
-		if info := workflow.GetInfo(ctx); r.Wrote && (info.GetCurrentHistoryLength() > maxHistoryEvents || info.GetCurrentHistorySize() > maxHistoryBytes) {
+		// The server suggests a new run at a tenth of its limits. The window empties first.
+		if r.Wrote && workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
 			break
 		}
 		if err := r.admit(ctx, turns); err != nil && r.failure == nil {

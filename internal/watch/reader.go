@@ -9,6 +9,7 @@ import (
 
 	"example.com/slipway/api"
 	"example.com/slipway/internal/cloud"
+	"example.com/slipway/internal/kube"
 )
 
 const (
@@ -28,6 +29,9 @@ type Reader struct {
 	clusters *memo[cloud.Cluster]
 	pools    *memo[[]cloud.Pool]
 	workers  *memo[[]cloud.Worker]
+
+	connections *memo[*kube.Client]
+	nodes       *memo[map[string]kube.Node]
 }
 
 // NewReader returns a reader for an account that is polled at the given interval.
@@ -37,6 +41,7 @@ func NewReader(c cloud.Cloud, poll time.Duration) *Reader {
 		cloud: c, poll: poll,
 		lists: newMemo[[]cloud.Summary](keep), versions: newMemo[[]api.Version](keep), clusters: newMemo[cloud.Cluster](keep),
 		pools: newMemo[[]cloud.Pool](keep), workers: newMemo[[]cloud.Worker](keep),
+		connections: newMemo[*kube.Client](time.Minute), nodes: newMemo[map[string]kube.Node](poll),
 	}
 }
 

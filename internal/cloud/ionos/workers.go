@@ -28,6 +28,11 @@ func (a *account) Workers(ctx context.Context, c cloud.Cluster, pools []cloud.Po
 		}
 		for _, node := range list.Items {
 			version := readVersion(node.Properties.K8sVersion)
+			phase := node.Metadata.phase()
+			// A node has no failed state. One that is BUSY in an idle pool, with no successor beside it, is down.
+			if node.Metadata.state() == "BUSY" && p.Phase == cloud.Ready && len(list.Items) <= p.Desired {
+				phase = cloud.Unhealthy
+			}
 			workers = append(workers, cloud.Worker{
 				ID:       node.ID,
 				Node:     value(node.Properties.Name),
@@ -35,7 +40,7 @@ func (a *account) Workers(ctx context.Context, c cloud.Cluster, pools []cloud.Po
 				Zone:     zoneOf(p.Spec),
 				Version:  version,
 				PatchDue: version != "" && version.Minor() == c.Version.Minor() && (p.PatchDue || !version.AtLeast(p.Version)),
-				Phase:    node.Metadata.phase(),
+				Phase:    phase,
 				State:    node.Metadata.state(),
 			})
 		}
