@@ -35,7 +35,7 @@ func TestFleetOf200SurvivesABrokenClusterAndAKilledWorker(t *testing.T) {
 	w := newFleetWorld(t, harness.Options{NoWorker: true, Account: func(_ string, entry *account.Entry) {
 		entry.RequestsPerMinute, entry.PollInterval = new(budget), new(api.Duration(500*time.Millisecond))
 	}})
-	w.seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 90), fleetSpecs(t, "ionos", "ionos", 70), fleetSpecs(t, "ibm-classic", "ibm", 40))...)
+	w.seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 50), fleetSpecs(t, "ionos", "ionos", 100), fleetSpecs(t, "ibm-classic", "ibm", 50))...)
 	const broken = "ionos-20"
 	w.Sim.Inject(simtest.Fault{Kind: simtest.Fail, Cluster: broken})
 	w.Sim.Settings(simtest.Settings{RateLimits: new(true), RequestsPerMinute: map[string]int{"ovh": budget, "ionos": budget, "ibm": budget}})
