@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -91,6 +92,9 @@ func watch[T any](ctx workflow.Context, op *operation, c call) (result T, err er
 
 // start schedules the activity, and returns the function that asks it to stop.
 func (op *operation) start(ctx workflow.Context, c call, deadline time.Time, held *hold) (workflow.Future, workflow.CancelFunc) {
+	if op.Next < len(op.Planned.Steps) {
+		c.summary = fmt.Sprintf("Step %d of %d. %s", op.Next+1, len(op.Planned.Steps), c.summary)
+	}
 	options := patient(c.summary, min(max(op.Order.Pace.RequestTimeout.Duration(), minHeartbeat), maxHeartbeat))
 	options.WaitForCancellation = c.acts
 	if c.once {
