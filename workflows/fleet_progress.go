@@ -143,6 +143,9 @@ func (r *rollout) publish(ctx workflow.Context) {
 	}
 }
 
+// fleetDetails is the progress as Markdown.
+//
+//workflowcheck:ignore
 func fleetDetails(p api.Progress) string {
 	var b strings.Builder
 	if b.WriteString("**Rollout: " + string(p.State) + "**"); p.Fleet.DryRun {

@@ -34,7 +34,8 @@ func (r *rollout) steer(ctx workflow.Context) {
 	})
 	r.on(ctx, signalNotice, r.poke, func(argument json.RawMessage) {
 		var n notice
-		if json.Unmarshal(argument, &n) == nil { //workflowcheck:ignore
+		err := json.Unmarshal(argument, &n) //workflowcheck:ignore
+		if err == nil {
 			r.hear(ctx, n)
 		}
 	})
