@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -70,7 +69,7 @@ func rolloutFleet(ctx workflow.Context, input, extra converter.RawValue) (api.Ro
 	detached, _ := workflow.NewDisconnectedContext(ctx)
 	var err error
 	if carried(ctx, extra) {
-		err = json.Unmarshal(extra.Payload().GetData(), &r.rolloutState) //workflowcheck:ignore
+		err = unmarshal(extra.Payload().GetData(), &r.rolloutState)
 		r.takeOver(detached)
 	} else {
 		r.Notices = map[string]notice{}

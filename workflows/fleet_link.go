@@ -28,9 +28,7 @@ type notice struct {
 // fleetLink is what an operation keeps for the rollout whose child it is.
 type fleetLink struct {
 	Told notice `json:"told,omitzero"`
-	// Down and Done are the roll's as last seen, and Reloaded the workers that have come back since it began.
-	Down     []string `json:"down,omitzero"`
-	Done     int      `json:"done,omitzero"`
+	// Reloaded are the workers that a reload has brought back.
 	Reloaded []string `json:"reloaded,omitzero"`
 }
 
@@ -56,23 +54,9 @@ func (op *operation) tellFleet(ctx workflow.Context, p api.Progress) {
 }
 
 // trackReload leaves the workers that a reload did not reach in its memo, for the next child of the same pass.
-// It relies on the operation publishing after each worker's turn.
 func (op *operation) trackReload(ctx workflow.Context) {
-	link, reload := &op.Fleet, op.Order.Wish.Reload
-	if reload == nil || reload.DryRun {
-		return
-	}
-	if op.Roll != nil {
-		var down []string
-		for _, victim := range op.Roll.Down {
-			down = append(down, victim.ID)
-		}
-		if op.Roll.Done > link.Done {
-			link.Reloaded = append(link.Reloaded, slices.DeleteFunc(link.Down, func(id string) bool { return slices.Contains(down, id) })...)
-		}
-		link.Down, link.Done = down, op.Roll.Done
-	}
-	if op.ending == "" || reload.Workers == nil {
+	link, reload := op.Fleet, op.Order.Wish.Reload
+	if op.ending == "" || reload == nil || reload.DryRun || reload.Workers == nil {
 		return
 	}
 	owed := slices.DeleteFunc(slices.Clone(reload.Workers), func(id string) bool { return slices.Contains(link.Reloaded, id) })

@@ -34,7 +34,7 @@ func (r *rollout) steer(ctx workflow.Context) {
 	})
 	r.on(ctx, signalNotice, r.poke, func(argument json.RawMessage) {
 		var n notice
-		err := json.Unmarshal(argument, &n) //workflowcheck:ignore
+		err := unmarshal(argument, &n)
 		if err == nil {
 			r.hear(ctx, n)
 		}

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -70,7 +69,7 @@ func changeCluster(ctx workflow.Context, input, extra converter.RawValue) (api.R
 		return api.Result{}, err
 	}
 	if carried(ctx, extra) {
-		if err := json.Unmarshal(extra.Payload().GetData(), &op.state); err != nil {
+		if err := unmarshal(extra.Payload().GetData(), &op.state); err != nil {
 			return api.Result{}, err
 		}
 	}
@@ -255,13 +254,7 @@ func (op *operation) aftermath() string {
 			text += " Warning: " + warning + "."
 		}
 	}
-	switch wish := op.Order.Wish; {
-	case wish.Provision != nil:
-		return text + " ApplyCluster with the same spec finishes it."
-	case wish.Reload != nil:
-		return text + " Another ReloadWorkers starts over, unless it names the workers."
-	}
-	return text + " Running it again does what remains."
+	return text + " " + op.Planned.Rerun
 }
 
 func (op *operation) result() api.Result {

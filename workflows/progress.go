@@ -81,7 +81,9 @@ func (op *operation) publish(ctx workflow.Context) {
 
 var ticks = map[api.StepState]string{api.StepPlanned: "☐", api.StepRunning: "▶", api.StepDone: "✓", api.StepStopped: "✗"}
 
-// details is the plan with ticks, as Markdown.
+// details is the plan with ticks, as Markdown. Printing into memory is deterministic.
+//
+//workflowcheck:ignore
 func details(p api.Progress, dryRun bool) string {
 	var b strings.Builder
 	state := string(p.State)

@@ -142,7 +142,9 @@ func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
 		}
 		r.rollState.Skipped = append(r.rollState.Skipped, victim)
 	} else if err == nil {
-		r.Done++
+		if r.Done++; r.Order.Wish.Reload != nil {
+			r.Fleet.Reloaded = append(r.Fleet.Reloaded, victim.ID)
+		}
 	}
 
 	if err != nil && victim.Ordinal > 0 {

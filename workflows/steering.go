@@ -19,10 +19,17 @@ type steering struct {
 
 // listen keeps paused up to date, passes on the name in each skip, and calls changed after every signal.
 func (s *steering) listen(ctx workflow.Context, paused *bool, skip func(name string), changed func(workflow.Context)) {
-	// Signals that arrive together must be taken in their order, which separate channels lose. Pause comes
-	// last, so that the doubtful case is the safe one.
-	s.on(ctx, api.SignalResume, changed, func(json.RawMessage) { *paused, s.resumes = false, s.resumes+1 })
-	s.on(ctx, api.SignalPause, changed, func(json.RawMessage) { *paused = true })
+	// One selector takes whichever of the two came first, so a pause and a resume that arrive together keep their order.
+	resume, pause := s.channel(ctx, api.SignalResume), s.channel(ctx, api.SignalPause)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		selector := workflow.NewSelector(ctx).
+			AddReceive(resume, func(workflow.ReceiveChannel, bool) { resume.ReceiveAsync(nil); *paused, s.resumes = false, s.resumes+1 }).
+			AddReceive(pause, func(workflow.ReceiveChannel, bool) { pause.ReceiveAsync(nil); *paused = true })
+		for {
+			selector.Select(ctx)
+			changed(ctx)
+		}
+	})
 	s.on(ctx, api.SignalSkip, changed, func(argument json.RawMessage) {
 		if name, ok := skipName(argument); ok {
 			skip(name)
@@ -32,9 +39,14 @@ func (s *steering) listen(ctx workflow.Context, paused *bool, skip func(name str
 	})
 }
 
-func (s *steering) on(ctx workflow.Context, signal string, changed func(workflow.Context), handle func(json.RawMessage)) {
+func (s *steering) channel(ctx workflow.Context, signal string) workflow.ReceiveChannel {
 	channel := workflow.GetSignalChannel(ctx, signal)
 	s.channels = append(s.channels, channel)
+	return channel
+}
+
+func (s *steering) on(ctx workflow.Context, signal string, changed func(workflow.Context), handle func(json.RawMessage)) {
+	channel := s.channel(ctx, signal)
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for {
 			var argument json.RawMessage
@@ -54,11 +66,11 @@ func (s *steering) awaitSignalsHandled(ctx workflow.Context) error {
 
 // skipName reads an [api.Skip] or a bare name. A misspelt key must not come to mean "skip all".
 func skipName(argument json.RawMessage) (name string, ok bool) {
-	if len(argument) == 0 || json.Unmarshal(argument, &name) == nil { //workflowcheck:ignore
+	if len(argument) == 0 || unmarshal(argument, &name) == nil {
 		return strings.TrimSpace(name), true
 	}
 	var fields map[string]string
-	err := json.Unmarshal(argument, &fields) //workflowcheck:ignore
+	err := unmarshal(argument, &fields)
 	name, named := fields["name"]
 	return strings.TrimSpace(name), err == nil && (len(fields) == 0 || named && len(fields) == 1)
 }

@@ -3,6 +3,7 @@
 package workflows
 
 import (
+	"encoding/json"
 	"time"
 
 	"go.temporal.io/sdk/converter"
@@ -71,6 +72,11 @@ func requestOf(ctx workflow.Context, input, extra converter.RawValue) (activitie
 	}
 	return activities.Request{Workflow: workflow.GetInfo(ctx).WorkflowType.Name, JSON: data}, faults.Err()
 }
+
+// unmarshal is deterministic, whatever the JSON package caches on the way.
+//
+//workflowcheck:ignore
+func unmarshal(data []byte, into any) error { return json.Unmarshal(data, into) }
 
 // A lost worker is noticed after a heartbeat timeout between these bounds.
 const (

@@ -39,6 +39,19 @@ func TestPauseLetsTheWorkerThatIsDownFinish(t *testing.T) {
 	w.requireEachReloaded(1)
 }
 
+func TestPauseAndResumeThatArriveTogetherKeepTheirOrder(t *testing.T) {
+	t.Parallel()
+	w := withCluster(t, harness.KindOVH, 1, harness.Options{NoWorker: true})
+	stop := w.ServeWorker()
+	run, thaw := w.startFrozen(api.UpgradeCluster, w.upgrade(2))
+	stop()
+	w.Signal(run, api.SignalPause, nil)
+	w.Signal(run, api.SignalResume, nil)
+	thaw()
+	w.ServeWorker()
+	w.Result(run)
+}
+
 func TestNoDisruptiveStepStartsAfterNotAfter(t *testing.T) {
 	t.Parallel()
 	w := withCluster(t, harness.KindClassic, 3, harness.Options{})

@@ -7,6 +7,7 @@
 package harness
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -65,6 +66,12 @@ func Main(m *testing.M) int {
 			fmt.Fprintf(os.Stderr, "the shared slipway-dev ended early:\n%s", shared.dev.log.tail())
 			code = 1
 		}
+		if folder := os.Getenv(historiesVariable); folder != "" {
+			if err := saveHistories(context.Background(), shared.dev.Temporal, folder); err != nil {
+				fmt.Fprintln(os.Stderr, "saving histories:", err)
+				code = 1
+			}
+		}
 		shared.dev.Kill()
 	}
 	return code
@@ -115,7 +122,7 @@ func builder(name, folder string) func() (string, error) {
 func Command(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(Program(t, name), args...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch, "TMPDIR=" + scratch}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch, "TMPDIR=" + scratch, "GOGC=" + os.Getenv("GOGC")}
 	return cmd
 }
 

@@ -49,6 +49,8 @@ type Plan struct {
 	Checks   []api.Check `json:"checks,omitzero"`
 	// Want is what the cluster must read back at the end.
 	Want *api.Spec `json:"want,omitzero"`
+	// Rerun says how to finish the work if the run stops early.
+	Rerun string `json:"rerun,omitzero"`
 	// Inspect asks for the checks that need the cluster's API server.
 	Inspect Inspection `json:"-"`
 }
@@ -72,7 +74,7 @@ func (p Plan) Digest(clusterID string) string {
 
 // Make plans a wish. Its error is an [*api.Error] that holds every fault found.
 func Make(wish Wish, facts Facts) (Plan, error) {
-	p := &planner{Facts: facts, wish: wish}
+	p := &planner{Facts: facts, wish: wish, Plan: Plan{Rerun: "Running it again does what remains."}}
 	if p.Live != nil {
 		p.rules = p.Dialect.Rules(p.Live.LiveSpec())
 	}
@@ -101,6 +103,7 @@ func (p *planner) plan() error {
 	case w.Provision != nil && p.Live != nil:
 		return NameInUse(p.Live.Summary)
 	case w.Provision != nil:
+		p.Rerun = "ApplyCluster with the same spec finishes it."
 		p.create(*w.Provision, nil)
 	case w.Apply != nil && p.Live == nil && w.Target.ID == "":
 		p.create(w.Apply.Spec, nil)
@@ -117,6 +120,7 @@ func (p *planner) plan() error {
 	case w.AllowList != nil:
 		p.allowList(*w.AllowList)
 	case w.Reload != nil:
+		p.Rerun = "Another ReloadWorkers starts over, unless it names the workers."
 		p.reload(w.Reload.Workers)
 	}
 	return nil

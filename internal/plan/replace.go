@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -36,7 +37,11 @@ func (p *planner) replace(r api.ApplyRequest, checked api.Spec, cause []api.Chan
 	}
 	p.remove(false, cause)
 	p.create(next, &Former{ID: p.Live.ID, Region: p.Live.Region})
-	return nil
+
+	// Once the old cluster is gone, the request alone would make one without what was carried over.
+	whole, err := json.Marshal(next)
+	p.Rerun = "If the old cluster is gone, finish with this spec, which holds what was carried over from it: " + string(whole)
+	return err
 }
 
 // inherit is Overlay, except that a block which want turns off keeps none of its live settings.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 	"strings"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/slipway/api"
@@ -29,7 +31,7 @@ func (a *adapter) List(ctx context.Context) ([]cloud.Summary, error) {
 	group.SetLimit(readers)
 	for i, id := range ids {
 		group.Go(func() error {
-			c, err := a.Get(groupCtx, string(id))
+			c, err := a.getListed(groupCtx, string(id))
 			if cloud.ClassOf(err) == cloud.Missing {
 				missing[i], err = err, nil
 			}
@@ -55,6 +57,19 @@ func (a *adapter) List(ctx context.Context) ([]cloud.Summary, error) {
 		}
 	}
 	return slices.DeleteFunc(summaries, func(s cloud.Summary) bool { return s.ID == "" }), nil
+}
+
+// getListed tries one cluster a few times. A long list that started over at each 429 or 5xx might never end.
+func (a *adapter) getListed(ctx context.Context, id string) (cloud.Cluster, error) {
+	var last error
+	c, _ := backoff.Retry(ctx, func() (c cloud.Cluster, _ error) {
+		c, last = a.Get(ctx, id)
+		if class := cloud.ClassOf(last); class == cloud.Later || class == cloud.Transient {
+			return c, last
+		}
+		return c, nil
+	}, backoff.WithMaxTries(4), backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)))
+	return c, last
 }
 
 func (a *adapter) Get(ctx context.Context, id string) (cloud.Cluster, error) {
