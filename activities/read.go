@@ -101,15 +101,15 @@ func (a *Activities) fetchKubeconfig(ctx context.Context, r Request) (k api.Kube
 		if k.Host, err = kube.Host(plain); err != nil {
 			return k, err
 		}
-		k.Encrypted, err = encrypt(plain, q.Recipient)
+		k.Encrypted, err = encrypt(plain, *q)
 		return k, err
 	})
 }
 
-func encrypt(plain []byte, recipient string) (string, error) {
-	recipients, err := age.ParseRecipients(bytes.NewReader([]byte(recipient)))
+func encrypt(plain []byte, request api.KubeconfigRequest) (string, error) {
+	recipients, err := request.Recipients()
 	if err != nil {
-		return "", api.Errorf(api.InvalidRequest, "recipient: is not an age public key; age-keygen makes one")
+		return "", err
 	}
 	var out bytes.Buffer
 	armored := armor.NewWriter(&out)

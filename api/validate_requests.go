@@ -69,11 +69,16 @@ func (r DeleteRequest) Validate(f *Faults) {
 	}
 }
 
+// Recipients parses the request's public key, of the classic or the post-quantum kind.
+func (r KubeconfigRequest) Recipients() ([]age.Recipient, error) {
+	return age.ParseRecipients(strings.NewReader(r.Recipient)) //nolint:staticcheck // the kind of key is the caller's choice
+}
+
 // Validate needs a public key. It never repeats the text, which may be a secret pasted by mistake.
 func (r KubeconfigRequest) Validate(f *Faults) {
 	if strings.Contains(strings.ToUpper(r.Recipient), "AGE-SECRET-KEY") {
 		f.Add("recipient", "this is a secret key, so treat it as exposed; make another with age-keygen and give its public key (age1...)")
-	} else if _, err := age.ParseX25519Recipient(r.Recipient); err != nil {
+	} else if _, err := r.Recipients(); err != nil {
 		f.Add("recipient", "is not an age public key; give the one (age1...) that age-keygen prints")
 	}
 }

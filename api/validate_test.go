@@ -13,7 +13,7 @@ import (
 
 func TestRulesThatSpanFields(t *testing.T) {
 	t.Parallel()
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	require.NoError(t, err)
 	pool := func(fields string) string { return "name: n, pools: [{name: p, " + fields + "}]" }
 	for _, c := range []struct {

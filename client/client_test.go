@@ -84,20 +84,20 @@ func TestClient(t *testing.T) {
 		require.ErrorIs(t, again.Cancel(ctx), client.ErrEnded)
 
 		_, err = c.Upgrade(ctx, "once", request("long", "1.36"))
-		requireType(t, api.AlreadyExists, err)
+		_ = requireType(t, api.AlreadyExists, err)
 	})
 	t.Run("the same JSON for another workflow is a different request", func(t *testing.T) {
 		target := api.Target{Account: "a", Name: "n"}
 		_, err := c.Describe(ctx, "shared", api.DescribeRequest{Target: target})
 		require.NoError(t, err)
 		_, err = c.ReloadWorkers(ctx, "shared", api.ReloadRequest{Target: target})
-		requireType(t, api.AlreadyExists, err)
+		_ = requireType(t, api.AlreadyExists, err)
 	})
 	t.Run("an invalid request does not use up its id", func(t *testing.T) {
 		_, err := c.Upgrade(ctx, "typo", request("n", "latest"))
-		requireType(t, api.InvalidRequest, err)
+		_ = requireType(t, api.InvalidRequest, err)
 		_, err = client.Attach[api.Result](c, "typo").Wait(ctx)
-		requireType(t, api.NotFound, err)
+		_ = requireType(t, api.NotFound, err)
 	})
 	t.Run("failures keep their type and request id", func(t *testing.T) {
 		op := start(t, "", "busy")

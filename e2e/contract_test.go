@@ -159,7 +159,7 @@ func TestTheContractCheckCanFail(t *testing.T) {
 		finding                   string
 	}{
 		{ovhContract, "GET", "/cloud/project/p/kubes", "", `[]`, 200, "no such operation"},
-		{ovhContract, "POST", kube, `{"region":"GRA11","nmae":"x"}`, `{}`, 200, `request.*"nmae" is unsupported`},
+		{ovhContract, "POST", kube, `{"region":"GRA11","title":"x"}`, `{}`, 200, `request.*"title" is unsupported`},
 		{ovhContract, "POST", kube, `{"name":"x"}`, `{}`, 200, `request.*"region" is missing`},
 		{ovhContract, "PUT", kube + "/k/updatePolicy", `{"updatePolicy":"SOMETIMES"}`, `null`, 200, "request.*SOMETIMES"},
 		{ovhContract, "GET", kube + "/k", "", `{"isUpToDate":"yes"}`, 200, "reply.*isUpToDate.*boolean"},

@@ -32,7 +32,7 @@ func refusalType(err error) api.ErrorType {
 
 func newAgeRecipient(t *testing.T) string {
 	t.Helper()
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	require.NoError(t, err)
 	return identity.Recipient().String()
 }

@@ -16,10 +16,11 @@ import (
 // rollState is where a roll stands.
 type rollState struct {
 	plan.Window
-	Total   int                   `json:"total"`
-	Done    int                   `json:"done"`
-	Skipped []plan.Victim         `json:"skipped,omitzero"`
-	Elders  map[string][]plan.Key `json:"elders,omitzero"`
+	Total int `json:"total"`
+	Done  int `json:"done"`
+	// Passed are the workers that a skip signal has passed over.
+	Passed []plan.Victim         `json:"passed,omitzero"`
+	Elders map[string][]plan.Key `json:"elders,omitzero"`
 	// Replaced counts the replacements asked for in each place.
 	Replaced map[string]int `json:"replaced"`
 	// Left are the workers whose write went out and whose return was not seen.
@@ -55,7 +56,7 @@ func (op *operation) roll(ctx workflow.Context, step *plan.Step) error {
 		if err := r.slide(ctx); err != nil {
 			return err
 		}
-		if len(r.rollState.Skipped) == 0 || !step.Roll.Vital {
+		if len(r.Passed) == 0 || !step.Roll.Vital {
 			return r.finish(ctx)
 		}
 		if err := r.insistOnSkipped(ctx); err != nil {
@@ -128,7 +129,7 @@ func (r *roller) template() plan.Step {
 
 // turn is one worker's time in the window.
 func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
-	number := r.Done + len(r.rollState.Skipped) + slices.IndexFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID }) + 1
+	number := r.Done + len(r.Passed) + slices.IndexFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID }) + 1
 	err := r.rebuild(ctx, &victim, fmt.Sprintf("worker %d of %d, %s", number, r.Total, victim))
 	for errors.Is(err, errRetry) {
 		err = r.rebuild(ctx, &victim, "worker "+victim.String()+" again")
@@ -140,7 +141,7 @@ func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
 		if victim.Ordinal > 0 {
 			r.Replaced[victim.Place()]--
 		}
-		r.rollState.Skipped = append(r.rollState.Skipped, victim)
+		r.Passed = append(r.Passed, victim)
 	} else if err == nil {
 		if r.Done++; r.Order.Wish.Reload != nil {
 			r.Fleet.Reloaded = append(r.Fleet.Reloaded, victim.ID)
@@ -201,23 +202,23 @@ func (r *roller) rebuild(ctx workflow.Context, victim *plan.Victim, name string)
 // insistOnSkipped holds before a step that would strand the skipped workers. A resume gives them another turn.
 func (r *roller) insistOnSkipped(ctx workflow.Context) error {
 	var names []string
-	for _, victim := range r.rollState.Skipped {
+	for _, victim := range r.Passed {
 		names, r.Waiting = append(names, victim.String()), append(r.Waiting, plan.KeyOf(victim.ID))
 	}
 	err := r.holdUntilResumed(ctx, activities.Trouble{
 		Error:  *api.Errorf(api.CloudFailure, "the public endpoint stays on, since skipped workers may know no other and would lose their master: %s", plan.Some(names)),
 		Advice: "Resume gives them another turn. To go on without them, cancel and run again with workersUsePrivate.",
 	})
-	r.rollState.Skipped = nil
+	r.Passed = nil
 	return err
 }
 
 func (r *roller) finish(ctx workflow.Context) error {
-	for _, victim := range r.rollState.Skipped {
-		r.operation.Skipped = append(r.operation.Skipped, victim.ID)
+	for _, victim := range r.Passed {
+		r.Skipped = append(r.Skipped, victim.ID)
 		r.warn("worker " + victim.String() + " was skipped and is as it was left")
 	}
-	if r.step.Roll.Pass != "" && len(r.rollState.Skipped) == 0 {
+	if r.step.Roll.Pass != "" && len(r.Passed) == 0 {
 		// An earlier run of this pass may have left workers on their way back.
 		wait := plan.Step{Kind: plan.WaitForWorkers, Limit: r.step.Limit, Step: api.Step{Title: "Wait until every worker is ready"}}
 		if _, err := r.await(ctx, wait, "", r.ShownBy); err != nil {
@@ -237,8 +238,8 @@ func (r *roller) finish(ctx workflow.Context) error {
 // detail says how far the roll is.
 func (r *rollState) detail() string {
 	text := fmt.Sprintf("%d of %d workers done", r.Done, r.Total)
-	if len(r.Skipped) > 0 {
-		text += fmt.Sprintf(", %d skipped", len(r.Skipped))
+	if len(r.Passed) > 0 {
+		text += fmt.Sprintf(", %d skipped", len(r.Passed))
 	}
 	if len(r.Down) > 0 {
 		names := make([]string, len(r.Down))

@@ -31,7 +31,7 @@ func TestClustersAreListedAndFoundByNameAndTheirKubeconfigsWork(t *testing.T) {
 		require.NoError(t, w.Run(api.DescribeCluster, example.Target, &d))
 		require.Equal(t, w.target.ID, d.Spec.ID)
 
-		key, err := age.GenerateX25519Identity()
+		key, err := age.GenerateX25519Identity() //nolint:staticcheck // the kind of key that most people have
 		require.NoError(t, err)
 		request := api.KubeconfigRequest{Target: example.Target, Recipient: key.Recipient().String()}
 		routes := map[api.Route]string{"": d.Cluster.Endpoints.PublicURL}

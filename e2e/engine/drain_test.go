@@ -55,7 +55,7 @@ func TestSkipLeavesAHeldWorkerSchedulableAndSaysSo(t *testing.T) {
 	w.WaitProgress(run, "the blocked drain", func(p api.Progress) bool { return strings.Contains(p.Reason, "default/db") })
 
 	w.Signal(run, api.SignalSkip, api.Skip{Name: "another"})
-	w.Signal(run, api.SignalSkip, map[string]string{"nmae": "another"})
+	w.Signal(run, api.SignalSkip, map[string]string{"worker": "another"})
 	require.Equal(t, api.StateHeld, w.Progress(run).State)
 	w.Signal(run, api.SignalSkip, nil)
 	result := w.Result(run)

@@ -31,7 +31,7 @@ func kubeconfig(ctx context.Context, c *call) error {
 	case c.detach:
 		return invalid("--detach needs --recipient, since the key made for this command is gone when it returns")
 	}
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func waitForWorker(ctx context.Context) error {
 }
 
 func encryptKubeconfig(_ workflow.Context, r api.KubeconfigRequest) (api.Kubeconfig, error) {
-	recipient, err := age.ParseX25519Recipient(r.Recipient)
+	recipient, err := age.ParseHybridRecipient(r.Recipient)
 	if err != nil {
 		return api.Kubeconfig{}, err
 	}

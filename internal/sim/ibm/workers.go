@@ -168,7 +168,7 @@ func (c cluster) startQueuedUpdates() {
 func (w worker) reload() {
 	w.c.TakeDown(w.Node)
 	if w.c.harsh(switchFreshNode) {
-		w.Joined, w.Unschedulable, w.Annotations, w.Node.Kube = false, false, nil, world.Ext{}
+		w.Joined, w.Unschedulable, w.Annotations, w.Kube = false, false, nil, world.Ext{}
 	}
 	w.enter(stateReloading)
 	w.install(reloadTakes)

@@ -130,8 +130,8 @@ func (c call) accepted(body *resource) (world.Reply, error) {
 	if c.World.Harsh(switchSparseReplies) {
 		return reply, nil
 	}
-	c.Requests = append(c.Requests[max(0, len(c.Requests)+1-keptRequests):], c.Request.ID)
-	return reply.With("Location", c.Base+base+"/requests/"+c.Request.ID+"/status"), nil
+	c.Requests = append(c.Requests[max(0, len(c.Requests)+1-keptRequests):], c.ID)
+	return reply.With("Location", c.Base+base+"/requests/"+c.ID+"/status"), nil
 }
 
 func getRequestStatus(c call) (world.Reply, error) {

@@ -148,7 +148,7 @@ type clusterReply struct {
 
 func (k cluster) reply() clusterReply {
 	domain := ".c1." + strings.ToLower(k.Region) + ".k8s.ovh.net"
-	patched := k.Shown == release(k.Cluster.World(), k.Shown.Minor)
+	patched := k.Shown == release(k.World(), k.Shown.Minor)
 	r := clusterReply{
 		config: k.Config, ID: k.ID, Name: k.Name, Region: k.Region, Plan: k.Plan, Status: k.status(),
 		URL: k.ID[:6] + domain, NodesURL: k.ID[:6] + ".nodes" + domain, Version: built(k.Shown), NextUpgradeVersions: []string{},

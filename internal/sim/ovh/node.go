@@ -44,7 +44,7 @@ func (k cluster) nodeReply(n *world.Node) nodeReply {
 	s := nodeOf(n)
 	r := nodeReply{
 		ID: n.ID, Name: n.Name, NodePoolID: n.Pool, ProjectID: world.OVHProject, Flavor: s.Flavor, Status: troubled(n.Trouble, s.Status),
-		Version: built(n.Version), IsUpToDate: n.Version == release(k.Cluster.World(), k.Shown.Minor),
+		Version: built(n.Version), IsUpToDate: n.Version == release(k.World(), k.Shown.Minor),
 		CreatedAt: stamp(n.Created), UpdatedAt: stamp(s.Updated), DeployedAt: s.Deployed,
 	}
 	if n.Joined {

@@ -172,7 +172,7 @@ func (k cluster) start() {
 		if op.Kind == opClimb {
 			minor = min(minor+1, newestMinor)
 		}
-		op.Version = release(k.Cluster.World(), minor)
+		op.Version = release(k.World(), minor)
 	case opAllowList:
 		if took = allowListTime; odd {
 			status = statusReady
@@ -212,7 +212,7 @@ func (k cluster) show(op *operation) {
 	case opClimb, opPatch:
 		k.Shown = op.Version
 	case opCustomize:
-		k.Config.Customization = new(k.Config.Customization.with(k.Cluster.World(), *op.Config.Customization))
+		k.Config.Customization = new(k.Config.Customization.with(k.World(), *op.Config.Customization))
 	case opRouting:
 		k.Config.Routing = op.Config.Routing
 	case opSubnet:
