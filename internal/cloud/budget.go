@@ -60,7 +60,7 @@ func (b *budget) pause() time.Duration {
 func (b *budget) backOff(retryAfter string) {
 	pause := time.Second
 	if seconds, err := strconv.Atoi(retryAfter); err == nil {
-		pause = time.Duration(seconds) * time.Second
+		pause = time.Duration(min(seconds, int(maxBackOff/time.Second))) * time.Second
 	} else if at, err := http.ParseTime(retryAfter); err == nil {
 		pause = time.Until(at)
 	}
