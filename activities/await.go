@@ -77,7 +77,10 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 
 	v := plan.Judge(step, live, w.rules(live), w.busyPolls >= 2)
 	if v.Working {
-		if w.busyPolls++; w.busyPolls == 2 {
+		if !obscure(step, live) {
+			w.busyPolls++
+		}
+		if w.busyPolls == 2 {
 			w.markStarted()
 		}
 		if later := w.seen.Add(w.grace); later.After(w.shownBy) {
@@ -99,6 +102,15 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 		return w.noEffect(v.Waiting, w.seen)
 	}
 	return waiting[Awaited]("%s", v.Waiting)
+}
+
+// obscure reports whether the step's subject has an unknown status. That is waited out, but can't stand for the write.
+func obscure(step plan.Step, live cloud.Snapshot) bool {
+	if step.Worker == nil {
+		return live.Obscure
+	}
+	worker, _ := live.Worker(step.Worker.ID)
+	return worker.Obscure
 }
 
 // noEffect judges an idle cloud that shows no sign of the write in a read that began at the given time.

@@ -43,6 +43,9 @@ type Cluster struct {
 	PatchDue bool
 	// Stamp changes whenever the control plane starts or ends an operation. It is empty if the cloud has none.
 	Stamp string
+	// Obscure says that the adapter does not know the status, so that Busy is no evidence of work.
+	// It is needed where there is a Stamp.
+	Obscure bool
 	// Stages lists the stages of creation that the cluster has reached, among those that [Rules.Stage] can name.
 	Stages []string
 	// Notes are short lower-case texts that Slipway keeps on the cluster itself. They are no part of Spec.
@@ -83,4 +86,6 @@ type Worker struct {
 	State string
 	// Stamp changes whenever the worker's status does. It is needed where workers are reloaded [InPlace].
 	Stamp string
+	// Obscure is as [Cluster.Obscure].
+	Obscure bool
 }

@@ -190,6 +190,7 @@ func (a *account) Get(ctx context.Context, id string) (cloud.Cluster, error) {
 		PatchDue: reply.parse(reply.Version).patchedBy(reply.parse(reply.TargetVersion)),
 		Stamp:    reply.controlPlane().Modified,
 	}
+	c.Obscure = c.Phase == cloud.Busy && !slices.Contains([]string{"deploying", "deployed", "updating"}, reply.controlPlane().State)
 	if c.Phase == cloud.Ready {
 		c.Stages = []string{stageMaster}
 		if c.Status.IBM.IngressHostname != "" {

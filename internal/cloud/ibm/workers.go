@@ -96,6 +96,11 @@ func (w classicWorker) sighting() sighting {
 	}
 }
 
+// workingStates are those that IBM documents for a worker that it is building or rebuilding.
+var workingStates = []string{
+	"provision_pending", "provisioning", "provisioned", "deploying", "deployed", "reload_pending", "reloading", "undeploying", "undeployed",
+}
+
 func (s sighting) phase(running build) cloud.Phase {
 	failed := strings.HasSuffix(s.state, "failed")
 	status := strings.ReplaceAll(s.status, " ", "")
@@ -158,6 +163,7 @@ func workers[T workerReply](ctx context.Context, a *account, r request, c cloud.
 		otherSystem := s.operatingSystem != "" && systems[s.PoolID] != "" && s.operatingSystem != systems[s.PoolID]
 		w := s.Worker
 		w.Version, w.Phase = running.version, s.phase(running)
+		w.Obscure = w.Phase == cloud.Busy && s.pending == "" && !running.pending && !slices.Contains(workingStates, s.state)
 		w.PatchDue = running.version.Minor() == c.Version.Minor() && (running.patchedBy(target) || otherSystem)
 		said := []string{s.state, s.status, s.pending}
 		if w.Phase != cloud.Ready {
