@@ -165,14 +165,20 @@ func troubleOf(s *session, err error) *Trouble {
 }
 
 // insist makes the first reads of a run, for which there is no hold to fall back on.
+// It gives up only when it gets no further: a request that fails for the first time starts its patience afresh.
 func insist[T any](ctx context.Context, s *session, read func() (T, error)) (T, error) {
+	failed, stuck := map[string]bool{}, time.Now()
 	for try := 1; ; try++ {
+		began := time.Now()
 		value, err := read()
+		if e, ok := errors.AsType[*cloud.Error](err); ok && !failed[e.Op] {
+			failed[e.Op], try, stuck = true, 1, began
+		}
 		_, final := errors.AsType[*api.Error](err)
 		switch {
 		case err == nil || final || ctx.Err() != nil:
 			return value, err
-		case try >= firstTries && (cloud.ClassOf(err) == cloud.Denied || time.Since(s.began) > s.grace+s.timeout):
+		case try >= firstTries && (cloud.ClassOf(err) == cloud.Denied || time.Since(stuck) > s.grace+s.timeout):
 			t := troubleOf(s, err)
 			if t.Type == api.Unauthorized {
 				t.Message += ". " + t.Advice
