@@ -10,7 +10,7 @@ source.slipway-worker := ./cmd/worker
 source.slipway-dev := ./cmd/dev
 
 # The programs are phony because Go knows better than make what is out of date.
-.PHONY: build dev install dist test demo lint clean $(PROGRAMS:%=bin/%)
+.PHONY: build dev install dist test chaos bench demo lint clean $(PROGRAMS:%=bin/%)
 
 build: $(PROGRAMS:%=bin/%)
 
@@ -43,6 +43,15 @@ dist:
 # Go's test cache does not see that the programs changed, hence -count=1.
 test: build
 	SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -count=1 -timeout 30m ./...
+
+# Pick rows as in: make bench ROWS=notice,creates. docs/performance.md lists them.
+ROWS ?= all
+bench: build
+	SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -count=1 -timeout 1h -v ./bench -rows '$(ROWS)' -out "$(CURDIR)/bin/bench" $(ARGS)
+
+# Pass flags as in: make chaos CHAOS='-seed 7 -run TestSweep/UpgradeCluster-ovh'. GOGC trades memory for Temporal's CPU.
+chaos: bin/slipway-worker bin/slipway-dev
+	GOGC=400 SLIPWAY_TEST_LONG=1 SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -C e2e/chaos -count=1 -timeout 1h -all $(CHAOS)
 
 demo: build
 	scripts/demo.sh

@@ -32,9 +32,17 @@ func aimed(kind simtest.FaultKind, at simtest.Request) simtest.Fault {
 	return f
 }
 
-// canTake says whether a fault would change anything: some replies have no body to lose or no status to garble.
+// canTake says whether the request has what a fault spoils: a body to lose, a status to garble, a token to expire.
 func (x exchange) canTake(kind simtest.FaultKind) bool {
-	return (kind != simtest.EmptyReply || x.hasBody) && (kind != simtest.UnknownStatus || x.hasStatus)
+	switch kind {
+	case simtest.EmptyReply:
+		return x.hasBody
+	case simtest.UnknownStatus:
+		return x.hasStatus
+	case simtest.ExpiredToken:
+		return path.Base(x.Route) != "time"
+	}
+	return true
 }
 
 // writes returns the first and the last write of each route. Those between repeat one of them.

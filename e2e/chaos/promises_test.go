@@ -1,11 +1,15 @@
 package chaos
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"example.com/slipway/api"
 	"example.com/slipway/internal/sim/simtest"
@@ -73,7 +77,7 @@ func (tr *trial) judge(t *testing.T) error {
 		tr.checkDone(atLastRequest)
 		tr.checkRunAgain(t)
 	}
-	for _, leak := range leaksIn(historyOf(t, tr.crew.temporal, tr.run.GetID())) {
+	for _, leak := range leaksIn(historyOf(t, tr.crew.temporal, tr.run.GetID(), tr.run.GetRunID())) {
 		tr.expect(noSecret, false, "the history holds %s", leak)
 	}
 	return err
@@ -154,8 +158,14 @@ func (tr *trial) checkRunAgain(t *testing.T) {
 	case api.ProvisionCluster:
 		workflow = api.ApplyCluster
 	}
+	var request map[string]any
+	data, err := json.Marshal(tr.request(tr.byID, tr.byName))
+	require.NoError(t, errors.Join(err, json.Unmarshal(data, &request)))
+	// A dry run makes the same plan without the locks, which are most of the cost of a run with no steps.
+	request["dryRun"] = tr.clean != nil && len(tr.shots) == 1
+
 	before := tr.sim.Totals().Writes
-	result, err := tr.outcome(t, tr.execute(t, workflow, tr.request(tr.byID, tr.byName)))
+	result, err := tr.outcome(t, tr.execute(t, workflow, request))
 	writes := tr.sim.Totals().Writes - before
 	tr.expect(safeToRunAgain, err == nil && !result.Changed && writes == 0, "a second run sent %d writes for the steps %v (error: %v)", writes, result.Steps, err)
 }

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -75,6 +76,7 @@ func (r *rig) newCrew(t *testing.T, requestTimeout time.Duration, trials ...*tri
 			entry := config.Accounts[tr.spec.Account]
 			entry.Endpoint = strings.Replace(entry.Endpoint, r.sim.URL, r.sim.URL+"/t/"+tr.tenant, 1)
 			entry.PollInterval, entry.Grace, entry.RequestTimeout = new(api.Duration(poll)), new(api.Duration(grace)), new(api.Duration(requestTimeout))
+			entry.Credentials = cmp.Or(tr.credentials, entry.Credentials)
 			accounts[tr.tenant] = entry
 		}
 		config.TaskQueue, config.Accounts = c.queue, accounts
@@ -95,8 +97,11 @@ func (c *crew) serve(t *testing.T, interceptors ...interceptor.ClientInterceptor
 	ended := make(chan error, 1)
 	go func() {
 		ended <- service.Run(ctx, service.Options{
-			Config: c.config, Temporal: client.Options{HostPort: c.dev.Temporal, Interceptors: interceptors},
-			Log: slog.New(slog.NewTextHandler(c.log, nil)),
+			Config: c.config, Log: slog.New(slog.NewTextHandler(c.log, nil)),
+			Temporal: client.Options{
+				HostPort: c.dev.Temporal, Interceptors: interceptors,
+				ConnectionOptions: client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}},
+			},
 		})
 	}()
 	t.Cleanup(func() {

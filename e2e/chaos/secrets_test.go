@@ -46,8 +46,8 @@ func leaksIn(text []byte, further ...string) (leaks []string) {
 
 // historyOf returns a workflow's events in protobuf's binary form, where payloads, failures, memos and search
 // attributes all stand unescaped.
-func historyOf(t *testing.T, temporal client.Client, id string) (text []byte) {
-	events := temporal.GetWorkflowHistory(t.Context(), id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+func historyOf(t *testing.T, temporal client.Client, id, runID string) (text []byte) {
+	events := temporal.GetWorkflowHistory(t.Context(), id, runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 	for events.HasNext() {
 		event, err := events.Next()
 		require.NoError(t, err)

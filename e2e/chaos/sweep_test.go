@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/slipway/e2e/harness"
+	"example.com/slipway/internal/sim/simtest"
 )
 
 const (
@@ -35,7 +36,7 @@ type sweep struct {
 }
 
 func newSweep(t *testing.T) *sweep {
-	return &sweep{rig: newRig(t, harness.Shared(t)), door: make(chan struct{}, 2), processes: make(chan struct{}, 8)}
+	return &sweep{rig: newRig(t, harness.Shared(t)), door: make(chan struct{}, 1), processes: make(chan struct{}, 12)}
 }
 
 func TestSweep(t *testing.T) {
@@ -106,6 +107,8 @@ func (s *sweep) scenario(t *testing.T, sc scenario, profiles []string, withCrash
 		killedReads, killedWrites := clean.derive(crashes)
 		mixed := mixedRuns
 		if !*all {
+			// Late replies to all the reads of a long run would take minutes.
+			reads = slices.DeleteFunc(reads, func(tr *trial) bool { return tr.shots[0].Kind == simtest.LateReply })
 			reads, writes, mixed = sample(random, reads, 1), sample(random, writes, sliceRuns-1), 1
 			killedReads, killedWrites = nil, killedWrites[:len(killedWrites)/2+1][len(killedWrites)/2-1:]
 		}

@@ -11,6 +11,7 @@ import (
 
 	"example.com/slipway/api"
 	"example.com/slipway/e2e/harness"
+	"example.com/slipway/internal/account"
 	"example.com/slipway/internal/sim/simtest"
 )
 
@@ -28,6 +29,8 @@ type trial struct {
 	shots         []shot
 	// clean is the same run without faults, if there was one.
 	clean *trial
+	// credentials, if any are set, replace the account's usual ones.
+	credentials account.Credentials
 
 	crew *crew
 	// tenant is also the name of its account.
@@ -35,6 +38,7 @@ type trial struct {
 	sim          *simtest.Client
 	byID, byName api.Target
 	before       facts
+	setUpEffects int
 	wire         *wire
 	run          client.WorkflowRun
 
@@ -52,7 +56,7 @@ func (tr *trial) prepare(t *testing.T) {
 		require.NoError(t, err)
 		tr.byID.ID = tr.build(t, opened.Cloud, tr.sim)
 	}
-	tr.before = factsOf(tr.sim.Clusters())
+	tr.before, tr.setUpEffects = factsOf(tr.sim.Clusters()), tr.sim.Totals().Effects
 	tr.sim.Settings(simtest.Settings{Speed: speed, Profile: tr.profile})
 	if tr.profile == harshProfile {
 		tr.sim.Inject(simtest.Fault{Kind: simtest.StaleReady, Delay: simtest.For(lag), Count: simtest.Forever})
@@ -60,7 +64,9 @@ func (tr *trial) prepare(t *testing.T) {
 	tr.wire = tr.crew.tap.attach(tr.tenant, tr.shots)
 }
 
-func (tr *trial) start(t *testing.T) { tr.run = tr.execute(t, tr.workflow, tr.request(tr.byID, tr.byName)) }
+func (tr *trial) start(t *testing.T) {
+	tr.run = tr.execute(t, tr.workflow, tr.request(tr.byID, tr.byName))
+}
 
 func (tr *trial) execute(t *testing.T, workflow string, request any) client.WorkflowRun {
 	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)

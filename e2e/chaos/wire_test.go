@@ -131,7 +131,7 @@ func (w *wire) note(x *exchange, in *http.Request, uri string, reply *httptest.R
 	if x.Effect {
 		w.phase++
 		w.arm()
-	} else if x.Fault != "" && !x.struck {
+	} else if !x.struck && slices.ContainsFunc(w.shots, func(s shot) bool { return s.Kind == x.Fault }) {
 		// Such as an unknown status on a 404: the next request of the route gets it.
 		w.control(http.MethodPost, "faults", aimed(x.Fault, x.Request))
 	}
