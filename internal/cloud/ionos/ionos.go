@@ -21,7 +21,7 @@ import (
 var Vendor = cloud.Vendor{
 	Cloud: api.IONOS,
 	Pace: cloud.Pace{
-		PollInterval:   api.Duration(2500 * time.Millisecond),
+		PollInterval:   api.Duration(2 * time.Second),
 		Grace:          api.Duration(60 * time.Second),
 		RequestTimeout: api.Duration(30 * time.Second),
 	},

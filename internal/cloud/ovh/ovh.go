@@ -18,7 +18,7 @@ import (
 var Vendor = cloud.Vendor{
 	Cloud: api.OVH,
 	Pace: cloud.Pace{
-		PollInterval:   api.Duration(5 * time.Second),
+		PollInterval:   api.Duration(4 * time.Second),
 		Grace:          api.Duration(time.Minute),
 		RequestTimeout: api.Duration(30 * time.Second),
 	},
