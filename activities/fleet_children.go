@@ -1,10 +1,12 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -53,6 +55,8 @@ type Owing struct {
 type Owed struct {
 	Workers  []string `json:"workers,omitzero"`
 	Finished bool     `json:"finished,omitzero"`
+	// Pools are those to which the pass was narrowed. It knows nothing of the others' workers.
+	Pools []string `json:"pools,omitzero"`
 }
 
 // listOwed is what makes a reload safe to run again: a cloud does not show which workers a pass has reloaded.
@@ -71,6 +75,10 @@ func (a *Activities) listOwed(ctx context.Context, in Owing) (Owed, error) {
 		if err := converter.GetDefaultDataConverter().FromPayload(memo, &left); err != nil {
 			return Owed{}, fmt.Errorf("read the memo of %s: %w", in.WorkflowID, err)
 		}
+		if !slices.Equal(slices.Sorted(slices.Values(left.Pools)), slices.Sorted(slices.Values(in.Pools))) {
+			return Owed{}, api.Errorf(api.InvalidRequest, "rollout.pools: this pass began on %s; give the same pools, or name another pass",
+				cmp.Or(strings.Join(left.Pools, ", "), "all pools"))
+		}
 		if len(left.Workers) == 0 {
 			return Owed{Finished: true}, nil
 		}
@@ -82,7 +90,7 @@ func (a *Activities) listOwed(ctx context.Context, in Owing) (Owed, error) {
 				owed.Workers = append(owed.Workers, w.ID)
 			}
 		}
-		owed.Finished = memo != nil && len(owed.Workers) == 0
+		owed.Finished, owed.Pools = memo != nil && len(owed.Workers) == 0, in.Pools
 		return owed, err
 	})
 }

@@ -251,6 +251,8 @@ func TestFleetReloadPassReachesEachWorkerOnce(t *testing.T) {
 		truth := w.Sim.Cluster("c")
 		require.Equal(t, []int{3, 3}, []int{truth.WorkerReloads, len(truth.ReloadsByWorker)})
 	}
+	narrowed := w.finish(w.start(strings.Replace(request, `"maxUnavailable":1`, `"pools":["`+spec.Pools[0].Name+`"]`, 1)))
+	require.Contains(t, narrowed.Clusters[0].Detail, "this pass began on all pools")
 }
 
 // fleetWindow is a daily window between two offsets from now, in a zone with an odd offset.

@@ -153,9 +153,12 @@ func (r *rollout) advance(ctx workflow.Context) bool {
 			r.Wave = slices.IndexFunc(r.Waves, func(w wave) bool { return w.FinishedAt.IsZero() }) + 1
 		}
 		if r.Wave == 0 {
-			r.stop("the request's notAfter has passed", r.passed(ctx, r.notAfter()) && len(r.Outages) > 0)
-			if r.Stopped == "" {
-				return len(r.Outages) == 0
+			// Only an account that has yet to be read can bring more work.
+			if !slices.ContainsFunc(r.Outages, func(o *outage) bool { return o.Unread }) {
+				return true
+			}
+			if r.stop(pastNotAfter, r.passed(ctx, r.notAfter())); r.Stopped == "" {
+				return false
 			}
 		} else if r.advanceWave(ctx, &r.Waves[r.Wave-1]) {
 			r.Wave = 0
@@ -184,7 +187,7 @@ func (r *rollout) end(ctx workflow.Context, err error) (api.RolloutResult, error
 	result := r.report()
 	switch {
 	case temporal.IsCanceledError(err):
-		r.ending = strings.TrimSuffix("cancelled: "+result.Counts.String(), ": ") + ". Running it again does what remains."
+		r.ending = "cancelled. " + strings.TrimPrefix(result.Counts.String()+". Running it again does what remains.", ". ")
 		err = temporal.NewCanceledError(r.ending)
 	case err != nil:
 		r.ending = "failed: " + public(err).Error()

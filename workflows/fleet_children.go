@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -21,7 +20,9 @@ func (r *rollout) launch(ctx workflow.Context, i int) {
 	m := &r.Members[i]
 	m.Tries++
 	m.State, m.Error, m.Detail = api.ClusterRunning, "", ""
-	m.Workflow = r.childID(ctx, i)
+	if m.Workflow = m.ChildID(workflow.GetInfo(ctx).FirstRunID); r.Request.Reload != nil && !r.Request.DryRun {
+		m.Workflow = r.passID(i)
+	}
 	notAfter := r.closing()
 	r.errand(ctx, func(ctx workflow.Context) {
 		child, ended := r.startChild(ctx, i, notAfter)
@@ -41,21 +42,6 @@ func (r *rollout) launch(ctx workflow.Context, i int) {
 			r.land(ctx, i, endingOf(&result, err))
 		})
 	})
-}
-
-func (r *rollout) childID(ctx workflow.Context, i int) string {
-	m := r.Members[i]
-	if r.Request.Reload != nil && !r.Request.DryRun {
-		return r.passID(i)
-	}
-	name := strings.Map(func(c rune) rune {
-		if word := string(c); shellWord(word) != word || c == '/' {
-			return '-'
-		}
-		return c
-	}, m.Name)
-	run := workflow.GetInfo(ctx).FirstRunID // its start may be a timestamp
-	return fmt.Sprintf("fleet-%.30s-%s-%d.%d", name, run[max(len(run)-12, 0):], i+1, m.Tries)
 }
 
 // passID is the same in every rollout of a reload's pass, so that each can tell what the last one left.

@@ -60,7 +60,7 @@ func (op *operation) trackReload(ctx workflow.Context) {
 		return
 	}
 	owed := slices.DeleteFunc(slices.Clone(reload.Workers), func(id string) bool { return slices.Contains(link.Reloaded, id) })
-	if err := workflow.UpsertMemo(ctx, map[string]any{activities.MemoOwed: activities.Owed{Workers: owed}}); err != nil {
+	if err := workflow.UpsertMemo(ctx, map[string]any{activities.MemoOwed: activities.Owed{Workers: owed, Pools: reload.Rollout.Pools}}); err != nil {
 		workflow.GetLogger(ctx).Warn("Can't record which workers remain, so the pass would reload them again", "error", err)
 	}
 }

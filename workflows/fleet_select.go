@@ -57,13 +57,14 @@ func selectFleet(ctx workflow.Context, accounts []string, scope fleet.Scope) (me
 	return members, unread, nil
 }
 
-// enrol gives each new member its wave. A wave that has ended opens again for them.
+// enrol gives each new member its wave. A wave that has ended opens again for them, and goes before the later ones.
 func (r *rollout) enrol(members fleet.Roster) {
 	known := len(r.Members)
 	r.Members = members
 	r.Members.Assign(fleet.Waves(r.Request))
 	for _, m := range r.Members[known:] {
 		r.Waves[m.Wave-1].reopen()
+		r.Wave = 0
 	}
 }
 

@@ -87,7 +87,7 @@ func (r *rollout) retry() {
 		switch w := &r.Waves[m.Wave-1]; {
 		case m.State == api.ClusterUnhealthy:
 			w.Checked, w.FinishedAt, m.Rechecking = false, time.Time{}, true
-		case m.State == api.ClusterFailed && m.Tries > 0:
+		case m.Abandoned() && m.Tries > 0:
 			m.Postpone("to be tried again")
 			w.reopen()
 		}

@@ -15,6 +15,8 @@ import (
 // batch is how many clusters one activity reads.
 const batch = 25
 
+const pastNotAfter = "the request's notAfter has passed"
+
 // wave is how far one wave is.
 type wave struct {
 	Approved   bool      `json:"approved,omitzero"`
@@ -34,7 +36,7 @@ func (r *rollout) advanceWave(ctx workflow.Context, w *wave) bool {
 		return r.Members.Where(func(m *fleet.Member) bool { return m.Wave == r.Wave && slices.Contains(states, m.State) })
 	}
 	remains := len(r.Members.Where(func(m *fleet.Member) bool { return m.State == api.ClusterPending })) > 0
-	if r.stop("the request's notAfter has passed", remains && r.passed(ctx, r.notAfter())); r.overBudget(ctx, remains) || r.Stopped != "" {
+	if r.stop(pastNotAfter, remains && r.passed(ctx, r.notAfter())); r.overBudget(ctx, remains) || r.Stopped != "" {
 		return false
 	}
 	if rules.Approve && !w.Approved && remains && !r.Request.DryRun {
@@ -60,7 +62,9 @@ func (r *rollout) advanceWave(ctx workflow.Context, w *wave) bool {
 	if soak := rules.Soak.Duration(); soak > 0 && !w.Checked && !r.Request.DryRun {
 		if w.SoakedAt.IsZero() {
 			// A second run has nothing to soak, but must not take a sick canary for a good one.
-			if w.SoakedAt = workflow.Now(ctx); len(inWave(api.ClusterDone)) > 0 {
+			// A cluster that came out unchanged on a second try may have been changed by the first.
+			touched := func(m fleet.Member) bool { return m.Wave == r.Wave && (m.State == api.ClusterDone || m.Tries > 1) }
+			if w.SoakedAt = workflow.Now(ctx); slices.ContainsFunc(r.Members, touched) {
 				w.SoakedAt = w.SoakedAt.Add(soak)
 			}
 		}

@@ -2,6 +2,9 @@ package fleet
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +14,17 @@ import (
 
 // defaultLockTimeout outlasts the lock of a child that was stopped just before, and any short change by someone else.
 const defaultLockTimeout = api.Duration(5 * time.Minute)
+
+var unplain = regexp.MustCompile(`[^A-Za-z0-9._-]`)
+
+// ChildID is the workflow id of a member's present try in a rollout. A reset rollout adopts the child that has this id,
+// and may have chosen other clusters, so the id comes from the cluster and not from its place in the roster.
+//
+//workflowcheck:ignore
+func (m Member) ChildID(rollout string) string {
+	digest := sha256.Sum256([]byte(rollout + "/" + m.Account + "/" + cmp.Or(m.ID, m.Name)))
+	return fmt.Sprintf("fleet-%.30s-%x.%d", unplain.ReplaceAllString(m.Name, "-"), digest[:8], m.Tries)
+}
 
 // Child returns the workflow and the request that make a rollout's change to one cluster.
 func Child(r api.RolloutRequest, m Member, notAfter time.Time, workers []string) (workflow string, request any) {

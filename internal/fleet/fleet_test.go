@@ -65,6 +65,19 @@ func TestChoose(t *testing.T) {
 	require.Len(t, chosen, 2)
 }
 
+func TestAClusterIsChosenOnceAndKeepsItsSpec(t *testing.T) {
+	t.Parallel()
+	require.Equal(t, []string{"a", "b"}, fleet.NewScope(&api.Selector{Accounts: []string{"a", "b", "a"}}, nil, false).Accounts(nil))
+
+	bare, covered := roster("ovh/a/x"), roster("ovh/a/x")
+	covered[0].Account, covered[0].Spec = "b", 1
+	for _, pair := range [][2]fleet.Roster{{bare, covered}, {covered, bare}} {
+		joined, err := pair[0].Join(pair[1])
+		require.NoError(t, err)
+		require.Equal(t, covered, joined)
+	}
+}
+
 func TestWavesTakeFromEachAccountAndRespectSelectors(t *testing.T) {
 	t.Parallel()
 	r := roster("ovh/a/prod", "ovh/a/a1", "ovh/a/a2", "ovh/a/a3", "ibm/b/b1", "ibm/b/b2", "ibm/b/b3", "ibm/b/b4")

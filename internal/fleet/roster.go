@@ -35,9 +35,14 @@ func (m Member) Active() bool {
 	return m.State == api.ClusterRunning || m.State == api.ClusterPaused || m.State == api.ClusterHeld
 }
 
+// Abandoned reports whether its child ended without finishing: it failed, or someone cancelled it.
+func (m Member) Abandoned() bool {
+	return m.State == api.ClusterFailed || m.State == api.ClusterCancelled
+}
+
 // Troubled reports whether it counts against the failure budget.
 func (m Member) Troubled() bool {
-	return !m.Excused && !m.Rechecking && (m.State == api.ClusterHeld || m.State == api.ClusterFailed || m.State == api.ClusterUnhealthy)
+	return !m.Excused && !m.Rechecking && (m.Abandoned() || m.State == api.ClusterHeld || m.State == api.ClusterUnhealthy)
 }
 
 func (m Member) is(t api.Target) bool {
@@ -59,16 +64,19 @@ const (
 	mostText = 2000
 )
 
-// Join adds clusters, apart from those that another account has already shown. It refuses a fleet past the limits.
+// Join adds clusters, and refuses a fleet past the limits. One that two accounts can see stays with the first,
+// unless only the second has its spec.
 func (r Roster) Join(more Roster) (Roster, error) {
-	seen := map[string]bool{}
+	seen := map[string]int{}
 	var joined Roster
 	size := 0
 	for _, m := range slices.Concat(r, more) {
 		key := string(m.Cloud) + " " + m.ID
-		if m.ID == "" || !seen[key] {
-			seen[key], joined = true, append(joined, m)
+		if i, twice := seen[key]; m.ID == "" || !twice {
+			seen[key], joined = len(joined), append(joined, m)
 			size += jsonSize(m.Account + m.ID + m.Name + m.Region)
+		} else if joined[i].Spec == 0 && m.Spec > 0 {
+			joined[i] = m
 		}
 	}
 	switch {

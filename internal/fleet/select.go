@@ -81,9 +81,14 @@ func Named(s *api.Selector) []string {
 	if s == nil {
 		return nil
 	}
-	return append(slices.Clone(s.Accounts), accountsOf(s.Clusters)...)
+	targets := slices.Clone(s.Clusters)
+	for _, account := range s.Accounts {
+		targets = append(targets, api.Target{Account: account})
+	}
+	return accountsOf(targets)
 }
 
+// accountsOf lists each account once.
 func accountsOf(targets []api.Target) []string {
 	var accounts []string
 	for _, t := range targets {
