@@ -13,6 +13,10 @@ func (t Target) Validate(f *Faults) {
 	if t.Name == "" && t.ID == "" {
 		f.Add("name", "give the cluster's name or its id")
 	}
+	// No escaping keeps these two from naming another path of a URL.
+	if t.ID == "." || t.ID == ".." {
+		f.Add("id", "%s is not a cluster's id; ListClusters shows an account's ids", quote(t.ID))
+	}
 }
 
 // Validate needs a name and refuses an id.

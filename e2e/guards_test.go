@@ -161,8 +161,8 @@ func TestIDsStayTextInURLs(t *testing.T) {
 				})
 				all.Go(func() {
 					var result api.Result
-					if err := run.Get(env.Context(), &result); err != nil {
-						assert.Contains(t, []api.ErrorType{api.InvalidRequest, api.CloudFailure}, refusalType(err), "id %q: %v", text, err)
+					if err := run.Get(env.Context(), &result); err != nil || text == "." || text == ".." {
+						assert.Equal(t, api.InvalidRequest, refusalType(err), "id %q: %v", text, err)
 					}
 					assert.False(t, result.Changed, "id %q", text)
 				})
