@@ -98,7 +98,7 @@ type subject struct {
 }
 
 var (
-	firstWord = regexp.MustCompile(`^(?:Set|Get)?([A-Z]\w*?)(?:Cluster|Workers)?$`)
+	firstWord = regexp.MustCompile(`^(?:Set|Get)?([A-Z]\w*?)(?:Cluster|Workers|Fleet)?$`)
 	// unplain matches what would need quoting in a shell or escaping in Markdown.
 	unplain = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 )

@@ -121,6 +121,7 @@ func (f *fleetFlags) audit(ctx context.Context, c *call) error {
 		}{id, f.schedule})
 	default:
 		c.out.line("Schedule %s audits at %q. It keeps the specs as they are now; run this again when they change.", id, f.schedule)
+		c.out.line("Each audit's id begins with %s-, and slipway attach prints its findings.", id)
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func TestCommandsThatEndBeforeTemporalIsNeeded(t *testing.T) {
 		{"reload prod --account a --workflow-id=", "", 1, "", "--workflow-id is empty"},
 		{"apply staging -f -", "{account: a, name: prod, id: c1}", 1, "", "picks its cluster by id"},
 		{"kubeconfig prod --account a --detach", "", 1, "", "needs --recipient"},
-		{"skip", "", 1, "", "slipway skip ID [WORKER]"},
+		{"skip", "", 1, "", "slipway skip ID [NAME]"},
 		{"pause a b", "", 1, "", "slipway pause ID"},
 	} {
 		t.Run(c.line, func(t *testing.T) {

@@ -183,7 +183,7 @@ func (a *app) readFile(ctx context.Context, path string) (api.Layer, error) {
 }
 
 func (k keys) layer() api.Layer {
-	data, _ := json.Marshal(k) // It holds only text, booleans and lists of text.
+	data, _ := json.Marshal(k) // It holds only flags' values and decoded specs.
 	return api.Layer{Data: data}
 }
 

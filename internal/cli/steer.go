@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/slipway/api"
 	"example.com/slipway/client"
 )
 
@@ -19,11 +20,20 @@ func (a *app) steerCommands() []*cobra.Command {
 	skip := func(h *client.Handle, ctx context.Context, worker []string) error {
 		return h.Skip(ctx, strings.TrimSpace(strings.Join(worker, "")))
 	}
+	approve := func(h *client.Handle, ctx context.Context, _ []string) error {
+		// The workflow ignores an approval that no gate waits for. If no worker says, it is sent all the same.
+		asking, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
+		if p, err := h.Progress(asking); err == nil && p.State != api.StateDone && (p.Fleet == nil || p.Fleet.Gate == 0) {
+			return invalid("no gate is waiting, and an early approval would not count; see %s", a.commandFor("status", h.ID()))
+		}
+		return h.Approve(ctx)
+	}
 	return []*cobra.Command{
 		a.steer("pause ID", "Stop further writes; workers that are already down finish", plain((*client.Handle).Pause)),
 		a.steer("resume ID", "End a pause, or retry a held step", plain((*client.Handle).Resume)),
-		a.steer("skip ID [WORKER]", "Give up on a held worker, on a rollout's cluster or account, or on all that are held", skip),
-		a.steer("approve ID", "Open the gate at which a rollout waits", plain((*client.Handle).Approve)),
+		a.steer("skip ID [NAME]", "Give up on a held worker, on a rollout's cluster or account, or on all that are held", skip),
+		a.steer("approve ID", "Open the gate at which a rollout waits", approve),
 		a.steer("cancel ID", "Stop an operation at its next safe point", plain((*client.Handle).Cancel)),
 	}
 }

@@ -141,6 +141,7 @@ func TestCommandsAgainstTemporal(t *testing.T) {
 			return len(rows) == 4 && strings.HasPrefix(rows[1], "newer") && strings.HasPrefix(rows[2], "older")
 		}, time.Minute, 100*time.Millisecond)
 		require.Contains(t, run(t, 0, "status newer").out.String(), "the drain is blocked")
+		require.Contains(t, run(t, 1, "approve newer").err.String(), "no gate is waiting")
 		run(t, 0, "resume newer")
 		require.Contains(t, run(t, 0, "attach newer -o json").out.String(), `"changed": true`)
 		require.Contains(t, run(t, 1, "cancel newer").err.String(), "already ended")
