@@ -47,7 +47,7 @@ test: build
 # Pick rows as in: make bench ROWS=notice,creates. docs/performance.md lists them.
 ROWS ?= all
 bench: build
-	SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -count=1 -timeout 1h -v ./bench -rows '$(ROWS)' -out "$(CURDIR)/bin/bench" $(ARGS)
+	cd bench && SLIPWAY_TEST_BIN="$(CURDIR)/bin" go test -timeout 1h -rows '$(ROWS)' -out "$(CURDIR)/bin/bench" $(ARGS)
 
 # Pass flags as in: make chaos CHAOS='-seed 7 -run TestSweep/UpgradeCluster-ovh'. GOGC trades memory for Temporal's CPU.
 chaos: bin/slipway-worker bin/slipway-dev
