@@ -78,7 +78,7 @@ func (s *session) nodes(ctx context.Context) (nodes map[string]kube.Node, err er
 	return nodes, err
 }
 
-// reach pings the API server a few times, so that one lost request is no finding.
+// reach tries a request a few times, so that one lost request is no finding and no warning.
 func (s *session) reach(ctx context.Context, ping func() error) (err error) {
 	for range firstTries {
 		began := time.Now()
@@ -133,7 +133,7 @@ func (s *session) inspect(ctx context.Context, p *plan.Plan, live cloud.Snapshot
 	}
 
 	var names []api.CheckName
-	if want.Disturbs {
+	if len(want.Disturbed) > 0 {
 		names = append(names, api.CheckDisruptionBudgets)
 	}
 	if want.Upgrade != "" {
@@ -161,12 +161,8 @@ func (s *session) inspect(ctx context.Context, p *plan.Plan, live cloud.Snapshot
 		return
 	}
 
-	if want.Disturbs {
-		nodes := want.Drained
-		if want.Upgrade != "" && s.rules(live).Upgrades != cloud.WorkerByWorker {
-			nodes = nil
-		}
-		p.Note(s.kube.CheckBudgets(ctx, nodes), waive)
+	if len(want.Disturbed) > 0 {
+		p.Note(s.kube.CheckBudgets(ctx, want.Disturbed), waive)
 	}
 	if want.Upgrade != "" {
 		p.Note(s.kube.CheckRemovedAPIs(ctx, want.Upgrade), waive)

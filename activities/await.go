@@ -91,7 +91,7 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 	switch {
 	case v.Done && (v.Certain || step.Quiet || current):
 		if step.Kind == plan.ReloadWorker && w.Drained {
-			return w.restoreNodes(ctx, live, *step.Worker, v.Nodes)
+			return w.restoreNodes(ctx, v.Nodes)
 		}
 		return done(Awaited{})
 	case v.Done:

@@ -22,8 +22,8 @@ type Draining struct {
 
 // Drained is a worker that is ready to go down.
 type Drained struct {
-	// Spared says that it no longer needs to.
-	Spared bool `json:"spared,omitzero"`
+	// Stale says that it is not as it was when it was chosen.
+	Stale bool `json:"stale,omitzero"`
 	Departure
 	// Sick are the others in its place that are down, none of which is its replacement.
 	Sick []plan.Key `json:"sick,omitzero"`
@@ -96,7 +96,11 @@ func (s *session) drainWorker(ctx context.Context, in Draining) (Report[Drained]
 		if !emptied {
 			if !cordoned {
 				err := s.inCluster(ctx, func(k *kube.Client) (err error) {
-					victim.Foreign, err = k.Cordon(ctx, victim.Node)
+					if victim.Foreign, err = k.Cordon(ctx, victim.Node); err != nil || roll.Way != cloud.InPlace {
+						return err
+					}
+					node, _, err := k.Node(ctx, victim.Node)
+					victim.BootID = node.BootID
 					return err
 				})
 				if cordoned = err == nil; !cordoned {
@@ -117,7 +121,7 @@ func (s *session) drainWorker(ctx context.Context, in Draining) (Report[Drained]
 		case present && worker.Phase == cloud.Busy:
 			return waiting[Drained]("worker %s is %s; its reload goes out when it has settled", victim, worker.State)
 		}
-		drained := Drained{Spared: !present || !roll.Needs(worker), Departure: Departure{Victim: victim, Stamp: worker.Stamp}}
+		drained := Drained{Stale: !present || !roll.Needs(worker), Departure: Departure{Victim: victim, Stamp: worker.Stamp}}
 		for _, w := range live.Workers {
 			if w.Sick() && plan.VictimOf(w).Place() == victim.Place() && roll.Way != cloud.InPlace {
 				drained.Sick = append(drained.Sick, plan.KeyOf(w.ID))
@@ -167,42 +171,6 @@ func (s *session) drainPool(ctx context.Context, in Draining) (Report[Drained], 
 			}
 		}
 	})
-}
-
-// restoreNodes is the end of a worker's wait: its node, or its replacement's, is ready and takes pods again.
-func (s *session) restoreNodes(ctx context.Context, live cloud.Snapshot, victim plan.Victim, names []string) (l look[Awaited], err error) {
-	if _, inPlace := live.Worker(victim.ID); inPlace {
-		err = s.inCluster(ctx, func(k *kube.Client) error {
-			node, found, err := k.Node(ctx, names[0])
-			if err != nil || !found || !node.Ready {
-				l.waiting = "node " + names[0] + " is not Ready yet"
-				return err
-			}
-			l.done = &Awaited{}
-			return k.Restore(ctx, node.Name, victim.Foreign)
-		})
-		return l, err
-	}
-	nodes, err := s.nodes(ctx)
-	if err != nil {
-		return l, err
-	}
-	unready := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return nodes[name].Ready })
-	if len(unready) > 0 && len(names)-len(unready) < victim.Ordinal {
-		return waiting[Awaited]("a new node is not Ready yet: %s", plan.Some(unready))
-	}
-	return done(Awaited{})
-}
-
-// withNodes counts a worker whose node is not Ready as unhealthy, whatever the cloud says of it.
-func withNodes(live cloud.Snapshot, nodes map[string]kube.Node) cloud.Snapshot {
-	live.Workers = slices.Clone(live.Workers)
-	for i, w := range live.Workers {
-		if node, known := nodes[w.Node]; known && !node.Ready && w.Phase == cloud.Ready {
-			live.Workers[i].Phase, live.Workers[i].State = cloud.Unhealthy, w.State+" at the cloud, but its node is not Ready"
-		}
-	}
-	return live
 }
 
 // Uncordoning asks to undo Slipway's cordons.

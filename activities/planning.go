@@ -59,8 +59,8 @@ func (s *session) planChange(ctx context.Context, in Planning) (Report[Planned],
 
 		if live != nil {
 			s.inspect(ctx, &planned.Plan, *live, wish)
-			if planned.Cluster, err = s.describe(ctx, *live, len(planned.Steps) == 0 || wish.Options.DryRun); err != nil {
-				return look[Planned]{}, err
+			if planned.Cluster = s.describe(*live); len(planned.Steps) == 0 || wish.Options.DryRun {
+				planned.Cluster = s.describeFully(ctx, *live, &planned.Warnings)
 			}
 		}
 		planned.Digest = planned.Plan.Digest(s.ClusterID)
@@ -163,18 +163,26 @@ func mismatch(t api.Target, live cloud.Summary) error {
 	return api.Errorf(api.InvalidRequest, "name: cluster %s is named %q, not %q; give only the name or only the id", live.ID, live.Name, t.Name)
 }
 
-// describe returns the public status, with the outputs that cost further requests if it is the run's last word.
-func (s *session) describe(ctx context.Context, live cloud.Snapshot, outputs bool) (*api.Cluster, error) {
-	if outputs {
-		status, err := s.account.Cloud.Outputs(ctx, live.Cluster)
-		if err != nil {
-			return nil, err
-		}
-		live.Status = status
-	}
+// describe returns the public status.
+func (s *session) describe(live cloud.Snapshot) *api.Cluster {
 	status := live.Describe()
 	status.Account, status.Cloud = s.Account, s.account.Vendor
-	return &status, nil
+	return &status
+}
+
+// describeFully adds the outputs that cost further requests. Nothing rests on them, so failing to get them is a warning.
+func (s *session) describeFully(ctx context.Context, live cloud.Snapshot, warnings *[]string) *api.Cluster {
+	err := s.reach(ctx, func() error {
+		status, err := s.account.Cloud.Outputs(ctx, live.Cluster)
+		if err == nil {
+			live.Status = status
+		}
+		return err
+	})
+	if err != nil {
+		*warnings = append(*warnings, "some of the cluster's outputs could not be read: "+err.Error())
+	}
+	return s.describe(live)
 }
 
 func troubleOfFindings(findings []api.Check) *Trouble {
@@ -233,9 +241,7 @@ func (s *session) confirmCluster(ctx context.Context, in Confirmation) (Report[C
 		if confirmed.Warnings, err = s.twins(ctx, live, in.Resent); err != nil {
 			return l, err
 		}
-		if confirmed.Cluster, err = s.describe(ctx, live, true); err != nil {
-			return l, err
-		}
+		confirmed.Cluster = s.describeFully(ctx, live, &confirmed.Warnings)
 		return done(confirmed)
 	})
 }

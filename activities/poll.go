@@ -51,6 +51,9 @@ func failedState(state string) *Trouble {
 func pollUntil[T any](ctx context.Context, s *session, round func() (look[T], error)) (Report[T], error) {
 	var failures streak
 	for {
+		if s.tooLate() {
+			return Report[T]{}, cloud.Sleep(ctx, time.Second) // the workflow's clock may be a little behind
+		}
 		s.seen = time.Now()
 		l, err := round()
 		if err != nil {
@@ -86,6 +89,10 @@ func pollUntil[T any](ctx context.Context, s *session, round func() (look[T], er
 		}
 	}
 }
+
+var errTooLate = errors.New("notAfter has passed")
+
+func (s *session) tooLate() bool { return !s.NotAfter.IsZero() && time.Now().After(s.NotAfter) }
 
 // rest waits for the next round. It counts from the last read, so that waits which shared it wake together.
 func (s *session) rest(ctx context.Context, failures streak) error {

@@ -49,13 +49,9 @@ func (a *Activities) readCluster(ctx context.Context, r Request) (d api.Descript
 		if err != nil {
 			return d, err
 		}
-		status, err := s.describe(ctx, live, true)
-		if err != nil {
-			return d, err
-		}
-		d = api.Description{Cluster: *status, Workers: live.DescribeWorkers(), Unverifiable: s.rules(live).Unverifiable}
+		d = api.Description{Workers: live.DescribeWorkers(), Unverifiable: s.rules(live).Unverifiable}
 		d.Spec, d.Warnings = plan.Describe(live)
-		d.Spec.Account = q.Account
+		d.Spec.Account, d.Cluster = q.Account, *s.describeFully(ctx, live, &d.Warnings)
 		return d, nil
 	})
 }

@@ -41,6 +41,8 @@ type Pass struct {
 type Departure struct {
 	plan.Victim
 	Stamp string `json:"stamp,omitzero"`
+	// Void takes a departure back, for a write that is known not to have gone out.
+	Void bool `json:"void,omitzero"`
 }
 
 // Rolling is a roll with its limits.
@@ -54,7 +56,7 @@ type Rolling struct {
 func (s *session) beginRoll(ctx context.Context, in Rolling) (Report[Pass], error) {
 	roll := *in.Step.Roll
 	return pollUntil(ctx, s, func() (l look[Pass], err error) {
-		live, err := s.read(ctx, workerQuery(roll, true))
+		live, err := s.readWorkers(ctx, roll, in.Rollout, true)
 		if err != nil {
 			return l, err
 		}
@@ -69,8 +71,11 @@ func (s *session) beginRoll(ctx context.Context, in Rolling) (Report[Pass], erro
 				pass.Elders[place] = append(pass.Elders[place], plan.KeyOf(w.ID))
 			}
 		}
-		if len(workers) == 0 && slices.ContainsFunc(live.PoolsNamed(in.Step.Pools), func(p cloud.Pool) bool { return p.Desired > 0 }) {
-			return waiting[Pass]("the cloud lists none of the workers that the pools should have")
+		for _, pool := range live.PoolsNamed(in.Step.Pools) {
+			// A worker that is missing now would be missing from the pass. One that a replace is bringing back is soon there.
+			if listed := len(live.WorkersOf(pool)); listed < pool.Desired && (listed == 0 || time.Since(s.began) < s.grace) {
+				return waiting[Pass]("pool %s lists %d of its %d workers", pool.Spec.Name, listed, pool.Desired)
+			}
 		}
 		if roll.Pass == "" {
 			return done(pass)
@@ -83,7 +88,7 @@ func (s *session) beginRoll(ctx context.Context, in Rolling) (Report[Pass], erro
 		pass.Workers = record.Workers
 		for _, d := range record.Departures {
 			// Otherwise its write never arrived, or did not bring it back.
-			if w, present := live.Worker(d.ID); !present || w.Moving() || w.Phase == cloud.Ready && w.Stamp != d.Stamp {
+			if w, _ := live.Worker(d.ID); w.Moving() || w.Phase == cloud.Ready && d.rebuilt(w) {
 				pass.Workers = slices.DeleteFunc(pass.Workers, func(key plan.Key) bool { return key == plan.KeyOf(d.ID) })
 			}
 		}
@@ -111,19 +116,12 @@ func (s *session) openRecord(ctx context.Context, name string, workers []plan.Ke
 // chooseWorkers says which workers may go down now. It waits only if none is down, since a return changes the answer.
 func (s *session) chooseWorkers(ctx context.Context, in Rolling) (Report[plan.Choice], error) {
 	return pollUntil(ctx, s, func() (l look[plan.Choice], err error) {
-		live, err := s.read(ctx, workerQuery(*in.Step.Roll, len(in.Window.Down) == 0))
+		live, err := s.readWorkers(ctx, *in.Step.Roll, in.Rollout, len(in.Window.Down) == 0)
 		if err != nil {
 			return l, err
 		}
 		if live.Phase == cloud.Going {
 			return l, s.vanished("is being deleted")
-		}
-		if in.Rollout.Drains() {
-			nodes, err := s.nodes(ctx)
-			if err != nil {
-				return l, err
-			}
-			live = withNodes(live, nodes)
 		}
 		choice := plan.Choose(in.Step, in.Rollout, in.Window, live)
 		if len(choice.Take)+len(choice.Spared)+len(in.Window.Down) > 0 {
@@ -132,7 +130,7 @@ func (s *session) chooseWorkers(ctx context.Context, in Rolling) (Report[plan.Ch
 		l.waiting = choice.Blocked
 		if choice.Stuck && (s.Known == "budget" || time.Since(s.began) > lagFactor*s.grace) {
 			l.trouble = trouble(api.CloudFailure, "budget",
-				"Repair those workers, or cancel and run again with a larger rollout.maxUnavailable.", "%s", choice.Blocked)
+				"Repair or uncordon those workers, or cancel and run again with a larger rollout.maxUnavailable.", "%s", choice.Blocked)
 		}
 		return l, nil
 	})

@@ -22,6 +22,9 @@ type Sending struct {
 	Again bool `json:"again,omitzero"`
 	// First says that the run has written nothing yet, so that a refusal means that the request was wrong.
 	First bool `json:"first,omitzero"`
+	// Rollout and Others, the rest of the window, decide whether a worker may still go down.
+	Rollout api.Rollout `json:"rollout,omitzero"`
+	Others  []plan.Key  `json:"others,omitzero"`
 	// PlannedAt is when the run saw that the name of a new cluster was free.
 	PlannedAt time.Time `json:"plannedAt,omitzero"`
 }
@@ -36,21 +39,25 @@ const (
 	Unclear Outcome = "unclear"
 	// Needless was not sent, since its effect showed already.
 	Needless Outcome = "needless"
+	// Withdrawn was not sent, since its worker may not go down after all.
+	Withdrawn Outcome = "withdrawn"
 )
 
 // Sent is the outcome of a write. A report without it means that nothing was written.
 type Sent struct {
-	Outcome   Outcome  `json:"outcome"`
-	Reason    string   `json:"reason,omitzero"`
-	ClusterID string   `json:"clusterId,omitzero"`
-	Warnings  []string `json:"warnings,omitzero"`
+	Outcome Outcome `json:"outcome"`
+	// Cause is why the outcome is unclear.
+	Cause     *api.Error `json:"cause,omitzero"`
+	ClusterID string     `json:"clusterId,omitzero"`
+	Warnings  []string   `json:"warnings,omitzero"`
 }
 
 // sender is one attempt to send a write.
 type sender struct {
 	*session
 	Sending
-	refusals int
+	refusals  int
+	refusedAt time.Time
 }
 
 // send looks, and writes once if the effect does not show and the cloud is idle. It tries again only after an answer
@@ -97,17 +104,21 @@ func (w *sender) round(ctx context.Context) (l look[Sent], err error) {
 	}
 
 	v := plan.Judge(step, live, w.rules(live), false)
-	// A stamp also moves for other reasons, so it stands for our write only if we may have sent one.
-	byStamp := step.Unseen || step.Kind == plan.ReloadWorker && step.Roll.Way == cloud.InPlace && !step.Roll.Update
+	if step.Worker != nil {
+		if l, err := w.recheck(ctx, live, v); err != nil || l.done != nil || l.waiting != "" {
+			return l, err
+		}
+		v.Shows, v.Working = false, false
+	}
 	switch {
-	case v.Shows && (w.Again || !byStamp):
+	case v.Shows && (w.Again || !step.Unseen): // a stamp also moves for other reasons than a write of ours
 		return done(Sent{Outcome: Needless})
 	case v.Working:
 		return waiting[Sent]("%s; the write goes out when it has settled", v.Waiting)
 	case live.Phase == cloud.Failed && !step.Destroys:
 		return troubled[Sent](failedState("the cluster is " + live.State))
 	case v.Barred != "":
-		return w.refuse(trouble(api.CloudFailure, v.Barred, "The run carries on if that changes.", "%s", v.Barred))
+		return w.refuse(trouble(api.CloudFailure, v.Barred, "The run carries on if that changes.", "%s", v.Barred), false)
 	}
 	return w.write(ctx, func(ctx context.Context) (cloud.Receipt, error) {
 		return cloud.Receipt{}, perform(ctx, w.account.Cloud, step, live)
@@ -171,6 +182,9 @@ func (w *sender) write(ctx context.Context, request func(context.Context) (cloud
 		}
 	})()
 	receipt, err := request(cloud.WithFence(writeCtx, func(fenceCtx context.Context) error {
+		if w.tooLate() {
+			return errTooLate
+		}
 		// The server refuses this heartbeat once the attempt has timed out or been cancelled, or its run has ended.
 		// So no write starts later than the workflow believes that it can.
 		if err := w.temporal.RecordActivityHeartbeat(fenceCtx, activity.GetInfo(ctx).TaskToken, w.heartbeat()); err != nil {
@@ -185,7 +199,7 @@ func (w *sender) write(ctx context.Context, request func(context.Context) (cloud
 	case err == nil:
 		return done(Sent{Outcome: Accepted, ClusterID: receipt.ID, Warnings: receipt.Warnings})
 	case class == cloud.Transient && out.Load(), class == cloud.Taken && w.Again:
-		return done(Sent{Outcome: Unclear, Reason: err.Error()})
+		return done(Sent{Outcome: Unclear, Cause: &troubleOf(w.session, err).Error})
 	case class == cloud.Taken && w.Step.Kind == plan.CreateCluster:
 		return l, api.Errorf(api.AlreadyExists, "the name is in use (%v); use ApplyCluster to change that cluster, or choose another name", err)
 	case class == cloud.Transient, class == cloud.Later:
@@ -195,17 +209,21 @@ func (w *sender) write(ctx context.Context, request func(context.Context) (cloud
 	if t.Type != api.Unauthorized {
 		t.Message = fmt.Sprintf("the cloud refuses to %s: %v", lowerFirst(w.Step.Title), err)
 	}
-	return w.refuse(t)
+	return w.refuse(t, w.First)
 }
 
-// refuse believes a refusal once it has been repeated: clouds also say "busy" and "not found" in ways that pass.
-func (w *sender) refuse(t *Trouble) (l look[Sent], err error) {
-	switch w.refusals++; {
-	case w.refusals < firstTries && w.Known == "":
+// refuse believes a refusal once it has been repeated, and a 404 once it has lasted: clouds also say "busy" and "not found"
+// in ways that pass. If the run's first write is refused, the request was wrong from the outset.
+func (w *sender) refuse(t *Trouble, final bool) (l look[Sent], err error) {
+	if w.refusals++; w.refusals == 1 {
+		w.refusedAt = time.Now()
+	}
+	switch passing := t.Key == string(cloud.Missing) && time.Since(w.refusedAt) < w.grace; {
+	case (w.refusals < firstTries || passing) && w.Known == "":
 		return look[Sent]{waiting: t.Message}, nil
-	case !w.First || t.Key != string(cloud.Refused) && t.Type != api.Unauthorized:
+	case !final:
 		return troubled[Sent](t)
-	case t.Type != api.Unauthorized:
+	case t.Key == string(cloud.Refused):
 		t.Type = api.InvalidRequest
 	}
 	return l, &t.Error
@@ -216,73 +234,6 @@ func lowerFirst(title string) string {
 		return title
 	}
 	return string(title[0]+'a'-'A') + title[1:]
-}
-
-// queryFor says what must be read to send a step's write, or to see it through.
-func queryFor(step plan.Step, sending bool) watch.Query {
-	switch step.Kind {
-	case plan.UpdateCluster, plan.RecordOwedWork:
-		return watch.Query{Lazy: true, Settings: true}
-	case plan.CreatePool, plan.UpdatePool:
-		return watch.Query{Lazy: true, Depth: watch.WithPools}
-	case plan.RemovePool:
-		return watch.Query{Depth: watch.WithPools}
-	case plan.UpgradePool:
-		return watch.Query{Lazy: true, Depth: watch.WithWorkers, PoolID: step.PoolID}
-	case plan.WaitForWorkers:
-		return watch.Query{Lazy: true, Depth: watch.WithWorkers}
-	case plan.UpgradeControlPlane:
-		if step.WithWorkers {
-			return watch.Query{Lazy: true, Depth: watch.WithWorkers}
-		}
-	case plan.ReloadWorker:
-		return workerQuery(*step.Roll, sending)
-	}
-	return watch.Query{Lazy: !step.Destroys}
-}
-
-// workerQuery is one shared request a poll, however many workers are down.
-func workerQuery(roll plan.Roll, fresh bool) watch.Query {
-	q := watch.Query{Depth: watch.WithWorkers, From: watch.WithWorkers}
-	if fresh || roll.Way == cloud.Surge {
-		q.From = watch.ClusterOnly
-	}
-	return q
-}
-
-// perform makes the adapter's call for a step.
-func perform(ctx context.Context, c cloud.Cloud, step plan.Step, live cloud.Snapshot) error {
-	pool, _ := step.PoolIn(live)
-	switch step.Kind {
-	case plan.UpdateCluster:
-		return c.Update(ctx, live.Cluster, step.Group, plan.Overlay(live.LiveSpec(), *step.Spec))
-	case plan.UpgradeControlPlane:
-		return c.Upgrade(ctx, live.Cluster, step.Version)
-	case plan.RemoveCluster:
-		return c.Delete(ctx, live.Cluster, step.DeleteStorage)
-	case plan.CreatePool:
-		return c.CreatePool(ctx, live.Cluster, *step.Pool)
-	case plan.UpdatePool:
-		want := plan.Overlay(pool.Spec, *step.Pool)
-		if want.Autoscaled() {
-			want.Size = nil
-		}
-		return c.UpdatePool(ctx, live.Cluster, pool, step.Group, want)
-	case plan.UpgradePool:
-		return c.(cloud.PoolUpgrader).UpgradePool(ctx, live.Cluster, pool, step.Version)
-	case plan.RemovePool:
-		return c.DeletePool(ctx, live.Cluster, pool)
-	case plan.ToggleEndpoint:
-		return c.(cloud.EndpointSwitcher).SetEndpoint(ctx, live.Cluster, step.Endpoint, step.On)
-	case plan.RefreshAPIServers:
-		return c.(cloud.EndpointSwitcher).Refresh(ctx, live.Cluster)
-	case plan.RecordOwedWork:
-		return c.(cloud.EndpointSwitcher).SetNotes(ctx, live.Cluster, step.AddNotes, step.RemoveNotes)
-	case plan.ReloadWorker:
-		worker, _ := live.Worker(step.Worker.ID)
-		return c.(cloud.Reloader).Reload(ctx, live.Cluster, pool, worker, step.Roll.Update)
-	}
-	return &cloud.Error{Class: cloud.Refused, Op: string(step.Kind), Message: "this worker does not know the step; upgrade it"}
 }
 
 // lookAtCluster returns the idle control plane's stamp: the evidence, kept in history, by which an unseen write is judged.

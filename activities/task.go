@@ -14,6 +14,8 @@ type Job struct {
 	Names []string `json:"names,omitzero"`
 	// Deadline is when waiting becomes trouble. The zero time is never.
 	Deadline time.Time `json:"deadline,omitzero"`
+	// NotAfter is when an activity that disrupts must give up.
+	NotAfter time.Time `json:"notAfter,omitzero"`
 	// Known is the key of the trouble for which the run is held. The activity returns when that is no longer the trouble.
 	Known string `json:"known,omitzero"`
 	// Unlocked says that the run has given up its lock, so that the activity may only look.

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -77,7 +78,7 @@ func changeCluster(ctx workflow.Context, input, extra converter.RawValue) (api.R
 
 	err := op.run(ctx, input, extra)
 	if errors.Is(err, errContinue) {
-		if err = op.awaitSignalsHandled(ctx); err == nil {
+		if err = cmp.Or(op.awaitSignalsHandled(ctx), ctx.Err()); err == nil {
 			return api.Result{}, workflow.NewContinueAsNewError(ctx, workflow.GetInfo(ctx).WorkflowType.Name, op.Order.Wish.Target, op.state)
 		}
 	}

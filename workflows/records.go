@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -48,7 +49,10 @@ func workerPassRecord(ctx workflow.Context, record activities.Pass) error {
 		for {
 			var departure activities.Departure
 			workflow.GetSignalChannel(ctx, activities.SignalSending).Receive(ctx, &departure)
-			record.Departures = append(record.Departures, departure)
+			record.Departures = slices.DeleteFunc(record.Departures, func(d activities.Departure) bool { return d.ID == departure.ID })
+			if !departure.Void {
+				record.Departures = append(record.Departures, departure)
+			}
 		}
 	})
 	workflow.GetSignalChannel(ctx, activities.SignalPassDone).ReceiveWithTimeout(ctx, passLifetime, nil)

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"example.com/slipway/activities"
 	"example.com/slipway/api"
-	"example.com/slipway/internal/cloud"
 	"example.com/slipway/internal/plan"
 )
 
@@ -44,7 +44,7 @@ func (op *operation) roll(ctx workflow.Context, step *plan.Step) error {
 			return err
 		}
 		c := stepCall(activities.BeginRoll, "List the workers to roll", *step)
-		c.input = fixed(activities.Rolling{Step: bare(*step)})
+		c.input = fixed(activities.Rolling{Step: bare(*step), Rollout: op.Order.Wish.Rollout})
 		pass, err := watch[activities.Pass](ctx, op, c)
 		if err != nil {
 			return err
@@ -69,14 +69,16 @@ func (op *operation) roll(ctx workflow.Context, step *plan.Step) error {
 func (r *roller) slide(ctx workflow.Context) error {
 	turns, stopTurns := workflow.WithCancel(ctx)
 	defer stopTurns()
-	for len(r.Waiting) > 0 && r.failure == nil {
+	for len(r.Waiting)+len(r.Down) > 0 && r.failure == nil {
+		if len(r.Waiting) == 0 { // one that is down may yet be put back
+			r.fail(workflow.Await(ctx, func() bool { return len(r.Down) == 0 || len(r.Waiting) > 0 || r.failure != nil }))
+			continue
+		}
 		// The server suggests a new run at a tenth of its limits. The window empties first.
 		if r.Wrote && workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
 			break
 		}
-		if err := r.admit(ctx, turns); err != nil && r.failure == nil {
-			r.failure = err
-		}
+		r.fail(r.admit(ctx, turns))
 	}
 
 	detached, _ := workflow.NewDisconnectedContext(ctx)
@@ -88,6 +90,8 @@ func (r *roller) slide(ctx workflow.Context) error {
 	}
 	return r.failure
 }
+
+func (r *roller) fail(err error) { r.failure = cmp.Or(r.failure, err) }
 
 // admit starts the turn of each worker that may go down now, and waits until the answer may have changed.
 func (r *roller) admit(ctx, turns workflow.Context) error {
@@ -127,76 +131,13 @@ func (r *roller) template() plan.Step {
 	return step
 }
 
-// turn is one worker's time in the window.
-func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
-	number := r.Done + len(r.Passed) + slices.IndexFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID }) + 1
-	err := r.rebuild(ctx, &victim, fmt.Sprintf("worker %d of %d, %s", number, r.Total, victim))
-	for errors.Is(err, errRetry) {
-		err = r.rebuild(ctx, &victim, "worker "+victim.String()+" again")
-	}
-	if errors.Is(err, errSkipped) {
-		if err = nil; r.Cordoned {
-			err = r.uncordon(ctx, []string{victim.Node})
-		}
-		if victim.Ordinal > 0 {
-			r.Replaced[victim.Place()]--
-		}
-		r.Passed = append(r.Passed, victim)
-	} else if err == nil {
-		if r.Done++; r.Order.Wish.Reload != nil {
-			r.Fleet.Reloaded = append(r.Fleet.Reloaded, victim.ID)
+func (r *rollState) downBeside(victim plan.Victim) (others []plan.Key) {
+	for _, v := range r.Down {
+		if v.ID != victim.ID {
+			others = append(others, plan.KeyOf(v.ID))
 		}
 	}
-
-	if err != nil && victim.Ordinal > 0 {
-		r.Left = append(r.Left, "worker "+victim.String())
-	}
-	if r.failure == nil {
-		r.failure = err
-	}
-	r.Down = slices.DeleteFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID })
-	r.returns++
-	r.publish(ctx)
-}
-
-// rebuild drains a worker, reloads it once and waits until it, or its replacement, takes pods.
-func (r *roller) rebuild(ctx workflow.Context, victim *plan.Victim, name string) error {
-	step := r.template()
-	step.Kind, step.Worker, step.Title = plan.ReloadWorker, victim, "Drain "+name
-	if !r.Order.Wish.Rollout.Drains() {
-		step.Title = "Look at " + name
-	}
-	drained, err := r.drain(ctx, activities.DrainWorker, step)
-	if err != nil {
-		return err
-	}
-	if drained.Spared {
-		if !r.Cordoned {
-			return nil
-		}
-		return r.uncordon(ctx, []string{victim.Node})
-	}
-	if pass := step.Roll.Pass; pass != "" {
-		// Without its record a later run would only reload this worker once more.
-		_ = workflow.SignalExternalWorkflow(ctx, activities.PassID(pass), "", activities.SignalSending, drained.Departure).Get(ctx, nil)
-	}
-
-	victim.Foreign = victim.Foreign || drained.Foreign
-	step.Stamp, step.Title = drained.Stamp, "Reload "+name
-	if step.Roll.Way != cloud.InPlace {
-		step.Title = "Replace " + name
-	}
-	err = r.once(ctx, &step, func() {
-		place := victim.Place()
-		if victim.Ordinal == 0 {
-			r.Replaced[place]++
-			victim.Ordinal = r.Replaced[place]
-		}
-		victim.Elders = slices.Concat(r.Elders[place], drained.Sick)
-	})
-	victim.Elders = nil
-	r.Proven = r.Proven || err == nil
-	return err
+	return others
 }
 
 // insistOnSkipped holds before a step that would strand the skipped workers. A resume gives them another turn.

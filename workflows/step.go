@@ -13,8 +13,15 @@ import (
 	"example.com/slipway/internal/plan"
 )
 
-// errRetry is a resume that asks for a step's write to be sent anew.
-var errRetry = errors.New("retry the step")
+var (
+	// errRetry is a resume that asks for a step's write to be sent anew.
+	errRetry = errors.New("retry the step")
+	// errWithdrawn puts a worker back among those waiting.
+	errWithdrawn = errors.New("the worker may not go down now")
+)
+
+// patientSends is how often a write may be lost before that is trouble.
+const patientSends = 4
 
 // step performs one step of the plan.
 func (op *operation) step(ctx workflow.Context, step *plan.Step) error {
@@ -80,10 +87,17 @@ func bare(step plan.Step) plan.Step {
 // once makes a step's write take effect exactly once. The evidence is in the history before the write goes out, and
 // after an unclear answer it is sent again only if it has had no effect by the end of the grace period.
 func (op *operation) once(ctx workflow.Context, step *plan.Step, afterSend func()) error {
-	for again := false; ; again = true {
+	var held *hold
+	defer func() { op.release(ctx, held) }()
+	for lost := 0; ; lost++ {
+		again := lost > 0
 		sent, shownBy, err := op.send(ctx, *step, again)
 		if err != nil {
 			return err
+		}
+		if sent.Outcome != activities.Unclear {
+			op.release(ctx, held)
+			held = nil
 		}
 		if afterSend != nil && !again {
 			afterSend()
@@ -101,7 +115,25 @@ func (op *operation) once(ctx workflow.Context, step *plan.Step, afterSend func(
 			return err
 		}
 		op.Resent = op.Resent || step.Kind == plan.CreateCluster || step.Kind == plan.CreatePool
+		if lost+1 >= patientSends && sent.Cause != nil {
+			if held, err = op.holdForLostWrites(ctx, held, *step, *sent.Cause); err != nil {
+				return err
+			}
+		}
 	}
+}
+
+// holdForLostWrites holds until the next attempt at a write that keeps failing. Attempts grow rarer, to keep the history short.
+func (op *operation) holdForLostWrites(ctx workflow.Context, held *hold, step plan.Step, cause api.Error) (*hold, error) {
+	cause.Message = "the write for the step \"" + step.Title + "\" keeps failing, with no effect: " + cause.Message
+	held, err := op.hold(ctx, held, activities.Trouble{Error: cause, Advice: "The run tries again by itself."}, step.Worker)
+	if err != nil {
+		return held, err
+	}
+	ctx, stop := workflow.WithCancel(ctx)
+	defer stop()
+	pause := workflow.NewTimer(ctx, min(max(workflow.Now(ctx).Sub(held.Since), op.Order.Pace.Grace.Duration()), 30*time.Minute))
+	return held, op.sit(ctx, held, pause.IsReady)
 }
 
 // send returns the outcome of one attempt, and the time by which its effect must show.
@@ -109,9 +141,16 @@ func (op *operation) send(ctx workflow.Context, step plan.Step, again bool) (act
 	c := stepCall(string(step.Kind), step.Title, step)
 	c.acts, c.once = true, true
 	c.input = func() any {
-		return activities.Sending{Step: step, Again: again, First: !op.Wrote, PlannedAt: op.PlannedAt}
+		sending := activities.Sending{Step: step, Again: again, First: !op.Wrote, PlannedAt: op.PlannedAt}
+		if step.Worker != nil {
+			sending.Rollout, sending.Others = op.Order.Wish.Rollout, op.Roll.downBeside(*step.Worker)
+		}
+		return sending
 	}
 	sent, err := watch[activities.Sent](ctx, op, c)
+	if sent.Outcome == activities.Withdrawn {
+		err = errWithdrawn
+	}
 
 	pace := op.Order.Pace
 	shownBy := workflow.Now(ctx).Add(pace.Grace.Duration())
@@ -138,6 +177,12 @@ func (op *operation) await(ctx workflow.Context, step plan.Step, outcome activit
 		window := api.Duration(max(shownBy.Sub(workflow.Now(ctx)), 0))
 		return activities.Awaiting{Step: step, Outcome: outcome, Window: window, Drained: step.Worker != nil && op.Order.Wish.Rollout.Drains()}
 	}
+	// A failed state is the cloud's answer to the write. However unclear its reply was, it did arrive.
+	c.troubled = func(t activities.Trouble) {
+		if strings.HasPrefix(t.Key, activities.KeyFailed) && outcome == activities.Unclear {
+			outcome = activities.Accepted
+		}
+	}
 	c.retries = func(t activities.Trouble) bool {
 		repeatable := step.Kind == plan.RemoveCluster || step.Kind == plan.RemovePool || step.Worker != nil && step.Roll.Way == cloud.InPlace
 		return t.Key == activities.KeyIneffective || repeatable && strings.HasPrefix(t.Key, activities.KeyFailed)
@@ -149,6 +194,7 @@ func (op *operation) drain(ctx workflow.Context, name string, step plan.Step) (a
 	wish := op.Order.Wish
 	c := stepCall(name, step.Title, step)
 	c.acts, c.cordons = true, wish.Rollout.Drains()
+	c.limit += wish.Rollout.DrainTimeout.Duration()
 	c.input = fixed(activities.Draining{Step: step, Rollout: wish.Rollout, Waive: wish.Options.Waive})
 	return watch[activities.Drained](ctx, op, c)
 }

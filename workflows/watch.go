@@ -28,6 +28,8 @@ type call struct {
 	acts, disruptive, cordons bool
 	// once marks a write to the cloud, which Temporal must never repeat by itself.
 	once bool
+	// troubled is told of each trouble.
+	troubled func(activities.Trouble)
 	// retries says for which trouble a resume means that the step's write is to be sent anew.
 	retries func(activities.Trouble) bool
 }
@@ -74,6 +76,9 @@ func watch[T any](ctx workflow.Context, op *operation, c call) (result T, err er
 		case err != nil:
 			return result, err
 		case report.Trouble != nil && !resumed:
+			if c.troubled != nil {
+				c.troubled(*report.Trouble)
+			}
 			if held, err = op.hold(ctx, held, *report.Trouble, c.worker); err != nil {
 				return result, err
 			}
@@ -104,6 +109,9 @@ func (op *operation) start(ctx workflow.Context, c call, deadline time.Time, hel
 		op.Wrote, op.Cordoned = true, true
 	}
 	task := activities.Task[any]{Job: op.Job, Input: c.input()}
+	if c.acts && c.disruptive {
+		task.NotAfter = op.Order.Wish.Options.NotAfter
+	}
 	if task.Deadline = deadline; held != nil {
 		task.Known = held.trouble.Key
 	}

@@ -75,11 +75,15 @@ func TestFixedFieldsAreRefusedByNameUnlessAReplacementIsConfirmed(t *testing.T) 
 		}
 
 		r.Confirm = old.Name
+		if len(old.AllowList) > 0 {
+			require.Contains(t, w.refused(api.ApplyCluster, r, api.InvalidRequest), "allowList: a replacement needs it")
+			r.AllowList = old.AllowList
+		}
 		result := w.apply(r)
 		require.Contains(t, warnings(result), "with all its workloads lost, because "+field)
 		require.NotEqual(t, old.ID, w.target.ID)
 		require.Len(t, w.Sim.Clusters(), 1)
-		// The allow-list, the pools and the version were omitted, so they carry over.
+		// The pools and the version were omitted, so they carry over.
 		w.requireHolds(r, old)
 		require.Empty(t, w.plan(r).Steps)
 	})

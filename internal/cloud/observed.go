@@ -86,6 +86,9 @@ type Worker struct {
 	State string
 	// Stamp changes whenever the worker's status does. It is needed where workers are reloaded [InPlace].
 	Stamp string
+	// Cordoned and BootID are its node's. The engine fills them in.
+	Cordoned bool
+	BootID   string
 	// Obscure is as [Cluster.Obscure].
 	Obscure bool
 }

@@ -23,6 +23,8 @@ type Node struct {
 	Cordoned bool
 	// Ours means cordoned by Slipway.
 	Ours bool
+	// BootID changes each time that the machine starts.
+	BootID string
 }
 
 func describe(node *corev1.Node) Node {
@@ -33,6 +35,7 @@ func describe(node *corev1.Node) Node {
 		}),
 		Cordoned: node.Spec.Unschedulable,
 		Ours:     node.Spec.Unschedulable && marked(node),
+		BootID:   node.Status.NodeInfo.BootID,
 	}
 }
 

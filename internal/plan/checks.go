@@ -12,8 +12,8 @@ import (
 type Inspection struct {
 	// Upgrade is the version that an upgrade ends on.
 	Upgrade api.Version
-	// Disturbs says that workers go down, whoever drains them.
-	Disturbs bool
+	// Disturbed are the nodes that may go down, whoever drains them.
+	Disturbed []string
 	// Drained are the nodes that Slipway drains.
 	Drained []string
 	// Private asks whether the private endpoint answers.
@@ -22,11 +22,17 @@ type Inspection struct {
 	Cordons bool
 }
 
-func (i *Inspection) drains(workers []cloud.Worker) {
-	i.Disturbs = true
+func (i *Inspection) disturbs(workers []cloud.Worker) {
+	i.Disturbed = appendNodes(i.Disturbed, workers)
+}
+
+func (i *Inspection) drains(workers []cloud.Worker) { i.Drained = appendNodes(i.Drained, workers) }
+
+func appendNodes(nodes []string, workers []cloud.Worker) []string {
 	for _, w := range workers {
-		i.Drained = append(i.Drained, w.Node)
+		nodes = append(nodes, w.Node)
 	}
+	return nodes
 }
 
 // Note records a check's outcome, waived if the request says so. A check that is made twice keeps its finding.
@@ -88,9 +94,6 @@ func (p *planner) checkUpgrade(steps []Step, target api.Version) {
 	p.Note(CheckHealth(p.Live.Workers), p.wish.Options.Waive)
 
 	p.Inspect.Upgrade = target
-	p.Inspect.Disturbs = p.Inspect.Disturbs || slices.ContainsFunc(steps, func(s Step) bool {
-		return s.Kind != UpgradeControlPlane || s.WithWorkers
-	})
 }
 
 func (p *planner) checkAutobalance(workers []cloud.Worker) {

@@ -234,7 +234,7 @@ func judgeWorker(s Step, live cloud.Snapshot, started bool) Verdict {
 	switch roll.Way {
 	case cloud.InPlace:
 		if v.Shows = started || old.Stamp != s.Stamp; roll.Update {
-			v.Shows, v.Certain = old.Version != "" && !roll.Needs(old), true
+			v.Shows, v.Certain = old.Version != "" && !roll.Needs(old) || old.Phase == cloud.Failed && v.Shows, true
 		}
 		v.Done, v.Nodes = v.Shows && old.Phase == cloud.Ready, []string{old.Node}
 	case cloud.Replace:

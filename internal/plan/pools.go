@@ -170,7 +170,9 @@ func (p *planner) updatePool(id string, live, want api.PoolSpec, disruptive bool
 			continue
 		}
 		step.PoolID, step.Pool = id, new(only(want, slices.Concat(group.Paths, []string{"name"})...))
-		step.Disruptive = step.Disruptive || disruptive
+		if step.Disruptive = step.Disruptive || disruptive; step.Disruptive && id != "" {
+			p.Inspect.disturbs(p.Live.WorkersOf(cloud.Pool{ID: id}))
+		}
 		p.add(step, p.rules.Takes.Pool, "Set %s of pool %s", group.Title, want.Name)
 	}
 	return changes
@@ -234,6 +236,7 @@ func (p *planner) drain(pool cloud.Pool, zones []string) {
 	if len(workers) == 0 || pool.Phase == cloud.Going || !p.wish.Rollout.Drains() {
 		return
 	}
+	p.Inspect.disturbs(workers)
 	p.Inspect.drains(workers)
 	what := "pool " + pool.Spec.Name
 	if zones != nil {

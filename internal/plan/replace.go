@@ -18,6 +18,14 @@ func (p *planner) replace(r api.ApplyRequest, checked api.Spec, cause []api.Chan
 		return Forbidden("replaced", p.Live.Name, p.ProtectedBy)
 	}
 	p.confirm(r.Confirm)
+	// A run that stops between the delete and the create leaves a second run nothing to carry over.
+	const spellOut = "a replacement needs it in the spec, so that no interruption can bring the cluster back open; add %s"
+	if list := p.Live.Spec.AllowList; r.AllowList == nil && len(list) > 0 {
+		p.faults.Add("allowList", spellOut, text(reflect.ValueOf(list)))
+	}
+	if on := p.Live.Status.Endpoints; p.rules.Endpoints != nil && !on.Public && (r.Endpoints == nil || r.Endpoints.Public == nil) {
+		p.faults.Add("endpoints", spellOut, "{public: false, private: true}")
+	}
 
 	// A check drops some of what it refuses, and that must still be refused.
 	want, live := Overlay(checked, r.Spec), p.Live.LiveSpec()

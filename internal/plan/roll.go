@@ -60,6 +60,8 @@ type Victim struct {
 	Zone   string `json:"zone,omitzero"`
 	// State is the vendor's status of it when it was chosen.
 	State string `json:"state,omitzero"`
+	// BootID is its node's before the write, where that is known. Unlike a status date, only a restart changes it.
+	BootID string `json:"bootId,omitzero"`
 	// Foreign says that someone else had cordoned the node.
 	Foreign bool `json:"foreign,omitzero"`
 	// The cloud does not say which worker replaces which. This one counts as replaced when its place has
@@ -109,7 +111,9 @@ func (p *planner) reload(names []string) {
 
 // roll adds a pass over the given pools. The workers are those that it would take now; it lists them again when it begins.
 func (p *planner) roll(roll Roll, pools []string, workers []cloud.Worker, title string) {
-	if len(workers) == 0 && roll.Pass == "" {
+	// Workers that are not listed just now may need the pass too.
+	short := slices.ContainsFunc(p.Live.PoolsNamed(pools), func(pool cloud.Pool) bool { return len(p.Live.WorkersOf(pool)) < pool.Desired })
+	if len(workers) == 0 && roll.Pass == "" && !short {
 		return
 	}
 	roll.Way = p.rules.Reload
@@ -118,7 +122,7 @@ func (p *planner) roll(roll Roll, pools []string, workers []cloud.Worker, title 
 		p.checkAutobalance(workers)
 	}
 	how := "drained"
-	if p.Inspect.Disturbs = true; p.wish.Rollout.Drains() {
+	if p.Inspect.disturbs(workers); p.wish.Rollout.Drains() {
 		p.Inspect.drains(workers)
 	} else {
 		how = "not drained"

@@ -159,6 +159,7 @@ func (p *planner) upgradeControlPlane(step Step, from, title string, args ...any
 	if p.rules.Upgrades == cloud.WithControlPlane {
 		usual += time.Duration(len(p.Live.Workers)) * p.rules.Takes.Worker
 		step.WithWorkers, step.Sick = true, p.sick()
+		p.Inspect.disturbs(p.Live.Workers)
 		title += ", and the workers with it"
 	}
 	// The API server restarts, and may be away meanwhile.
@@ -199,6 +200,7 @@ func (p *planner) upgradePool(pool cloud.Pool, step Step, from, to string) {
 	name := pool.Spec.Name
 	step.Kind, step.PoolID, step.Pool, step.Sick = UpgradePool, pool.ID, &api.PoolSpec{Name: name}, p.sick()
 	step.Step = api.Step{Changes: []api.Change{{Field: poolField(name, "version"), Old: from, New: to}}, Disruptive: true, Irreversible: true}
+	p.Inspect.disturbs(p.Live.WorkersOf(pool))
 	p.add(step, p.rollTime(p.Live.WorkersOf(pool)), "Upgrade pool %s from %s to %s", name, from, to)
 }
 

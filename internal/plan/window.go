@@ -35,7 +35,7 @@ func Choose(step Step, rollout api.Rollout, window Window, live cloud.Snapshot) 
 	pools := live.PoolsNamed(step.Pools)
 	c := chooser{
 		rollout: rollout, way: step.Roll.Way, live: live, pools: pools, budget: budgetOf(rollout, pools),
-		up: map[string]int{}, present: map[string]int{}, taken: map[string]int{},
+		up: map[string]int{}, open: map[string]int{}, present: map[string]int{}, taken: map[string]int{},
 	}
 	down := map[string]bool{}
 	for _, v := range window.Down {
@@ -54,24 +54,34 @@ func Choose(step Step, rollout api.Rollout, window Window, live cloud.Snapshot) 
 	for _, w := range live.WorkersOf(pools...) {
 		place := VictimOf(w).Place()
 		c.present[place]++
+		if !down[w.ID] {
+			c.present[w.PoolID]++
+		}
 		switch {
 		case down[w.ID]:
 			continue
 		case w.Phase == cloud.Ready:
-			c.up[w.PoolID]++
-			c.up[place]++
+			if c.count(w, 1); w.Cordoned {
+				outage = append(outage, w.ID+" is cordoned")
+			}
 		default:
 			outage = append(outage, w.ID+" is "+w.State)
 			choice.Stuck = choice.Stuck && !w.Moving()
 		}
-		if key := KeyOf(w.ID); waiting[key] && (w.Phase == cloud.Busy || step.Roll.Needs(w)) {
-			delete(waiting, key)
-			if w.Phase != cloud.Busy {
-				candidates = append(candidates, w)
-			}
+		key := KeyOf(w.ID)
+		switch {
+		case !waiting[key], w.Phase == cloud.Busy:
+		case step.Roll.Needs(w):
+			candidates = append(candidates, w)
+		default:
+			choice.Spared = append(choice.Spared, key)
 		}
+		delete(waiting, key)
 	}
-	choice.Spared = slices.DeleteFunc(slices.Clone(window.Waiting), func(key Key) bool { return !waiting[key] })
+	// A worker that is not listed is gone only if the pools have all their workers without it. Otherwise the list may be short.
+	if !slices.ContainsFunc(pools, func(p cloud.Pool) bool { return c.present[p.ID]+c.taken[p.ID] < p.Desired }) {
+		choice.Spared = append(choice.Spared, slices.DeleteFunc(slices.Clone(window.Waiting), func(key Key) bool { return !waiting[key] })...)
+	}
 
 	room := c.budget
 	if !window.Proven {
@@ -96,12 +106,13 @@ func Choose(step Step, rollout api.Rollout, window Window, live cloud.Snapshot) 
 
 // chooser counts workers by pool id and by place.
 type chooser struct {
-	rollout            api.Rollout
-	way                cloud.Reload
-	live               cloud.Snapshot
-	pools              []cloud.Pool
-	budget             int
-	up, present, taken map[string]int
+	rollout api.Rollout
+	way     cloud.Reload
+	live    cloud.Snapshot
+	pools   []cloud.Pool
+	budget  int
+	// up are ready, and open are also schedulable.
+	up, open, present, taken map[string]int
 }
 
 func (c *chooser) short(pool cloud.Pool) int {
@@ -124,11 +135,25 @@ func (c *chooser) allows(w cloud.Worker) bool {
 	if short >= c.budget || c.short(pool) >= budgetOf(c.rollout, []cloud.Pool{pool}) {
 		return false
 	}
+	// Its pods need somewhere to go, so a cordoned worker does not keep a zone or a pool alive for a schedulable one.
+	others := c.open
+	if w.Cordoned {
+		others = c.up
+	}
 	place := VictimOf(w).Place()
 	if zones := len(pool.Spec.Zones); zones > 1 {
-		return c.up[place] > 1 || max(c.present[place], pool.Desired/zones) == 1
+		return others[place] > 1 || max(c.present[place], pool.Desired/zones) == 1
 	}
-	return c.up[pool.ID] > 1 || pool.Desired <= 1 || c.budget >= total
+	return others[pool.ID] > 1 || pool.Desired <= 1 || c.budget >= total
+}
+
+// count adds a ready worker to its pool and place, or takes it away.
+func (c *chooser) count(w cloud.Worker, n int) {
+	for _, key := range []string{w.PoolID, VictimOf(w).Place()} {
+		if c.up[key] += n; !w.Cordoned {
+			c.open[key] += n
+		}
+	}
 }
 
 // before orders the sick first, and spreads the others over pools and zones.
@@ -144,11 +169,25 @@ func (c *chooser) before(a, b cloud.Worker) int {
 
 func (c *chooser) take(w cloud.Worker) Victim {
 	v := VictimOf(w)
-	for _, key := range []string{v.PoolID, v.Place()} {
-		c.taken[key]++
-		if !w.Sick() {
-			c.up[key]--
-		}
+	c.taken[v.PoolID]++
+	c.taken[v.Place()]++
+	if !w.Sick() {
+		c.count(w, -1)
 	}
 	return v
+}
+
+// StillChosen reports whether the step's worker may go down now, beside the others that are in the window.
+// Much can change between the choice and the end of a long drain.
+func StillChosen(step Step, rollout api.Rollout, others []Key, live cloud.Snapshot) bool {
+	window := Window{Waiting: []Key{KeyOf(step.Worker.ID)}, Proven: true}
+	live.Workers = slices.Clone(live.Workers)
+	for i, w := range live.Workers {
+		if w.ID == step.Worker.ID {
+			live.Workers[i].Cordoned = step.Worker.Foreign
+		} else if slices.Contains(others, KeyOf(w.ID)) {
+			window.Down = append(window.Down, VictimOf(w))
+		}
+	}
+	return len(Choose(step, rollout, window, live).Take) > 0
 }

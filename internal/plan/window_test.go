@@ -57,6 +57,27 @@ func TestWidthOfTheWindow(t *testing.T) {
 	}
 }
 
+func TestWorkersMissingFromAShortListAreNotSpared(t *testing.T) {
+	t.Parallel()
+	live, window := grid([2]int{1, 3})
+	live.Workers = live.Workers[:2]
+	require.Empty(t, choose(cloud.InPlace, "3", window, live).Spared)
+	live.Pools[0].Desired = 2
+	require.Equal(t, window.Waiting[2:], choose(cloud.InPlace, "3", window, live).Spared, "the pool has shrunk")
+	live.Workers = nil
+	require.Empty(t, choose(cloud.InPlace, "3", window, live).Spared)
+}
+
+func TestCordonedWorkerDoesNotKeepItsZoneAlive(t *testing.T) {
+	t.Parallel()
+	live, window := grid([2]int{2, 2})
+	live.Workers[1].Cordoned = true
+	window.Waiting = window.Waiting[:2]
+	require.Equal(t, live.Workers[1].ID, choose(cloud.Replace, "2", window, live).Take[0].ID)
+	window.Waiting = window.Waiting[:1]
+	require.Contains(t, choose(cloud.Replace, "2", window, live).Blocked, live.Workers[1].ID+" is cordoned")
+}
+
 // Workers return in any order, the cloud may not show a reload yet, and others fail and heal meanwhile.
 func TestRandomRollsStayInBudgetAndFinish(t *testing.T) {
 	t.Parallel()
@@ -68,7 +89,9 @@ func TestRandomRollsStayInBudgetAndFinish(t *testing.T) {
 		}
 		live, window := grid(shapes...)
 		budget := api.Budget(fmt.Sprint(1+random.IntN(8), []string{"", "0%"}[random.IntN(2)]))
-		index := func(id string) int { return slices.IndexFunc(live.Workers, func(w cloud.Worker) bool { return w.ID == id }) }
+		index := func(id string) int {
+			return slices.IndexFunc(live.Workers, func(w cloud.Worker) bool { return w.ID == id })
+		}
 		isDown := func(w cloud.Worker) bool {
 			return w.Phase != cloud.Ready || slices.ContainsFunc(window.Down, func(v plan.Victim) bool { return v.ID == w.ID })
 		}

@@ -120,7 +120,13 @@ func (r *Reader) Read(ctx context.Context, q Query) (cloud.Snapshot, time.Time, 
 		began = q.Since
 	}
 	live.Workers, began, err = r.workers.get(ctx, q.ID+"/"+q.PoolID, began, func(ctx context.Context) ([]cloud.Worker, error) {
-		return r.cloud.Workers(ctx, c, pools)
+		workers, err := r.cloud.Workers(ctx, c, pools)
+		// A cloud may answer a passing "none", so a pool is taken for empty only on a second read.
+		listed := cloud.Snapshot{Workers: workers}
+		if err == nil && slices.ContainsFunc(pools, func(p cloud.Pool) bool { return p.Phase == cloud.Ready && p.Desired > 0 && listed.WorkersOf(p) == nil }) {
+			return r.cloud.Workers(ctx, c, pools)
+		}
+		return workers, err
 	})
 	got(WithWorkers, began)
 	return live, at, err

@@ -40,6 +40,7 @@ const (
 	switchDeletedWorker404 = "ibm.deletedWorker404" // a deleted worker can't be read
 	switchReplaceMinimum   = "ibm.replaceMinimum"   // a replace may not dip below the cluster's minimum
 	switchFreshNode        = "ibm.freshNode"        // a reloaded worker registers afresh, without its cordon or annotations
+	switchCordonShows      = "ibm.cordonShows"      // a cordon changes a classic worker's status, and so its date
 	switchNamesPerGroup    = "ibm.namesPerGroup"    // a cluster's name is unique only in its resource group
 	switchRoughCreate      = "ibm.roughCreate"      // a create warns, passes through "warning", and gets its ingress late
 	switchALBRefused       = "ibm.albRefused"       // OpenShift refuses the ALB list
@@ -63,6 +64,7 @@ func (Cloud) Traits() world.Traits {
 			switchOperatorsLag, switchTogglesBusy, switchKMSFlagEarly, switchStrictEndpoints, switchWorkersUnknown,
 			switchDeletedWorker404, switchReplaceMinimum, switchFreshNode, switchNamesPerGroup, switchRoughCreate,
 			switchALBRefused, switchBareKubeconfig, switchTagLag, switchTagLowerCase, switchTagLimit, switchShortPages,
+			switchCordonShows,
 		},
 	}
 }

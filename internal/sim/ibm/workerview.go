@@ -134,6 +134,11 @@ func (w worker) classicReply() classicWorker {
 		reply.KubeVersion = pendingText(w.Running, w.Desired)
 	}
 	reply.State, reply.Status = w.health()
+	if w.c.harsh(switchCordonShows) {
+		if reply.StatusDate = (w.Date + stamp(w.Cordons)).String(); w.Unschedulable && reply.Status == "Ready" {
+			reply.State, reply.Status = "warning", "Ready,SchedulingDisabled"
+		}
+	}
 	if state := w.lifecycle(); state != stateDeployed {
 		reply.State = state
 		if w.failed() {

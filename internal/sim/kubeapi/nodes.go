@@ -116,8 +116,8 @@ func patchNode(c *call) world.Reply {
 	}
 	next := *n
 	next.Annotations, next.Labels = merge(n.Annotations, patch.Metadata.Annotations), merge(n.Labels, patch.Metadata.Labels)
-	if cordon := patch.Spec.Unschedulable; cordon.given {
-		next.Unschedulable = cordon.value
+	if cordon := patch.Spec.Unschedulable; cordon.given && cordon.value != n.Unschedulable {
+		next.Unschedulable, next.Cordons = cordon.value, n.Cordons+1
 	}
 	if !c.dryRun() {
 		*n = next

@@ -58,6 +58,8 @@ type Node struct {
 	Up     bool `json:"up,omitempty"`     // set by NodeUp and NodeDown; see Ready
 	Joined bool `json:"joined,omitempty"` // it has been up, so Kubernetes knows it
 
+	// Cordons counts the patches that changed Unschedulable.
+	Cordons       int               `json:"cordons,omitempty"`
 	Unschedulable bool              `json:"unschedulable,omitempty"`
 	Labels        map[string]string `json:"labels,omitempty"`
 	Annotations   map[string]string `json:"annotations,omitempty"`
