@@ -110,7 +110,7 @@ func (s *sweep) scenario(t *testing.T, sc scenario, profiles []string, withCrash
 			// Late replies to all the reads of a long run would take minutes.
 			reads = slices.DeleteFunc(reads, func(tr *trial) bool { return tr.shots[0].Kind == simtest.LateReply })
 			reads, writes, mixed = sample(random, reads, 1), sample(random, writes, sliceRuns-1), 1
-			killedReads, killedWrites = nil, killedWrites[:len(killedWrites)/2+1][len(killedWrites)/2-1:]
+			killedReads, killedWrites = nil, []*trial{killedWrites[0], killedWrites[len(killedWrites)-1]}
 		}
 		for number := range mixed {
 			reads = append(reads, clean.mixed(number+1, random))
