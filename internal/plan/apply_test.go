@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -121,7 +122,17 @@ func TestAReplacementCarriesOverWhatTheSpecOmits(t *testing.T) {
 		{name: "opening", on: onOVH, request: ipvs + "allowList: []", refusalParts: []string{"set allowOpen"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			p, err := planApply(t, c.on.facts(t), "allowReplace: true\nconfirm: prod\n"+c.request)
+			facts, request := c.on.facts(t), "allowReplace: true\nconfirm: prod\n"+c.request
+			if live := facts.Live.Spec; !strings.Contains(request, "allowList") && len(live.AllowList) > 0 {
+				_, err := planApply(t, facts, request)
+				require.ErrorContains(t, err, "allowList: a replacement needs it in the spec")
+				request += "\nallowList: [203.0.113.0/24]"
+			} else if live.Endpoints != nil && !*live.Endpoints.Public {
+				_, err := planApply(t, facts, request)
+				require.ErrorContains(t, err, "endpoints: a replacement needs it in the spec")
+				request += "\nendpoints: {public: false}"
+			}
+			p, err := planApply(t, facts, request)
 			if c.refusalParts != nil {
 				refusalOf(c.refusalParts...).require(t, p, err)
 				return
