@@ -68,7 +68,7 @@ func TestProtectAndReadOnlyHoldByNameAndByID(t *testing.T) {
 
 			replace := func(target api.Target, options api.Options) api.ApplyRequest {
 				spec := fixedFieldChanged
-				spec.Target = target
+				spec.Target, spec.AllowList = target, made.AllowList
 				return api.ApplyRequest{Spec: spec, Options: options, AllowReplace: true, Confirm: name}
 			}
 			var plan api.Result
