@@ -26,7 +26,7 @@ var (
 	outDir   = flag.String("out", "", "the folder for results.md and performance.svg")
 	quick    = flag.Bool("quick", false, "use small sizes, to try the benchmark itself")
 	seed     = flag.Int64("seed", 1, "the seed of the random durations")
-	rampTime = flag.Duration("ramp", 270*time.Second, "how long the postgres row may take to put its operations in flight")
+	rampTime = flag.Duration("ramp", 4*time.Minute, "how long the postgres row may take to put its operations in flight")
 )
 
 type row struct {

@@ -93,14 +93,12 @@ func notice(t *testing.T) {
 func waiting(t *testing.T) {
 	t.Parallel()
 	clusters, window := sized(50, 5), sized(time.Minute, 15*time.Second)
-	perMinute := func(cloud *simtest.Client, thaw string) float64 {
+	perMinute := func(cloud *simtest.Client) float64 {
 		cloud.Wait("the creates", func() bool { return len(cloud.Clusters()) == clusters })
 		time.Sleep(35 * time.Second) // each wait begins with reads of its own
 		before := cloud.Totals().Requests
 		time.Sleep(window)
-		requests := cloud.Totals().Requests - before
-		cloud.Clear(thaw)
-		return float64(requests) / window.Minutes()
+		return float64(cloud.Totals().Requests-before) / window.Minutes()
 	}
 	clouds := group{t: t}
 	for _, c := range []struct {
@@ -113,16 +111,19 @@ func waiting(t *testing.T) {
 			if p := newPeer(t, kind, instant, clusters); p != nil {
 				thaw := p.sim.Inject(freeze)
 				sides.run("peer", func(t *testing.T) { p.create(t, clusters) })
-				sides.run("peer's requests", func(t *testing.T) { f.peer = perMinute(simtest.New(t, p.sim.URL), thaw) })
+				sides.run("peer's requests", func(t *testing.T) {
+					cloud := simtest.New(t, p.sim.URL)
+					defer cloud.Clear(thaw)
+					f.peer = perMinute(cloud)
+				})
 			} else if kind == harness.KindVPC {
 				f.peer, f.derived = 6*float64(clusters), true
 			}
 			sides.run("slipway", func(t *testing.T) {
 				r := newRig(t, harness.Options{Speed: instant, Account: realPace})
-				thaw := r.Sim.Inject(freeze)
-				runs := r.startCreates(t, smallest(t, kind), 0, clusters)
-				f.ours = perMinute(r.Sim, thaw)
-				finish(t, runs...)
+				r.Sim.Inject(freeze)
+				r.startCreates(t, smallest(t, kind), 0, clusters)
+				f.ours = perMinute(r.Sim)
 				require.Len(t, r.Sim.Clusters(), clusters)
 			})
 			sides.wait()
