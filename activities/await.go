@@ -35,6 +35,11 @@ type waiter struct {
 	windowEnd, shownBy time.Time
 	// busyPolls counts the polls that saw the cloud working. One alone may be a glitch.
 	busyPolls, missingPolls int
+
+	// last is the cluster as last read, listed its state in the list just before, and glances the polls since.
+	last    cloud.Cluster
+	listed  string
+	glances int
 }
 
 // await polls until a step is done. It never takes a "ready" for an answer that could date from before the write.
@@ -64,7 +69,11 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 		return w.noEffect("no cluster of that name is listed", w.since)
 	}
 
+	if w.canSkipRead(ctx) {
+		return look[Awaited]{waiting: w.heartbeat().Waiting, unsure: true}, nil
+	}
 	live, err := w.read(ctx, queryFor(step, false))
+	w.last = live.Cluster
 	if step.Destroys && cloud.ClassOf(err) == cloud.Missing {
 		return w.gone(ctx)
 	}
@@ -102,6 +111,22 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 		return w.noEffect(v.Waiting, w.seen)
 	}
 	return waiting[Awaited]("%s", v.Waiting)
+}
+
+// maxGlances bounds how many polls a wait for workers may go by the account's list alone.
+const maxGlances = 11
+
+// canSkipRead spares a wait for workers its three requests while it is one of many and the shared list shows no change.
+func (w *waiter) canSkipRead(ctx context.Context) bool {
+	if w.Step.Kind != plan.WaitForWorkers || w.last.ID == "" {
+		return false
+	}
+	state, ok := w.reader.Glance(ctx, w.last, w.since)
+	if w.glances++; ok && state == w.listed && w.glances <= maxGlances {
+		return true
+	}
+	w.listed, w.glances = state, 0
+	return false
 }
 
 // obscure reports whether the step's subject has an unknown status. That is waited out, but can't stand for the write.

@@ -36,7 +36,7 @@ type Options struct {
 }
 
 // cachedWorkflows bounds the memory that waiting runs take. A run that drops out is replayed when it next moves.
-const cachedWorkflows = 512
+const cachedWorkflows = 320
 
 // The cache belongs to the process, and must be sized before its first worker starts.
 var sizeCache = sync.OnceFunc(func() { worker.SetStickyWorkflowCacheSize(cachedWorkflows) })

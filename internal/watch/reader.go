@@ -135,13 +135,29 @@ func (r *Reader) Read(ctx context.Context, q Query) (cloud.Snapshot, time.Time, 
 // cluster reads one cluster. Among many, a busy one is read only when the shared list shows a change.
 func (r *Reader) cluster(ctx context.Context, id string, since time.Time, lazy bool) (cloud.Cluster, time.Time, error) {
 	last, began, ok := r.clusters.last(id)
-	if ok && lazy && last.Phase == cloud.Busy && began.Before(since) && r.clusters.size() >= crowd && r.cloud.Rules(last.Spec).CheapList {
-		list, listed, err := r.lists.get(ctx, "", since, r.cloud.List)
-		if err == nil && slices.ContainsFunc(list, func(s cloud.Summary) bool { return s.ID == id && s.Phase == cloud.Busy }) {
-			return last, listed, nil
+	if ok && lazy && last.Phase == cloud.Busy && began.Before(since) {
+		if summary, at, ok := r.listed(ctx, last, since); ok && summary.Phase == cloud.Busy {
+			return last, at, nil
 		}
 	}
 	return r.clusters.get(ctx, id, since, func(ctx context.Context) (cloud.Cluster, error) { return r.cloud.Get(ctx, id) })
+}
+
+// Glance returns a cluster's state in the shared list, or nothing where its own read would cost no more.
+func (r *Reader) Glance(ctx context.Context, c cloud.Cluster, since time.Time) (state string, ok bool) {
+	summary, _, ok := r.listed(ctx, c, since)
+	return summary.State, ok
+}
+
+func (r *Reader) listed(ctx context.Context, c cloud.Cluster, since time.Time) (summary cloud.Summary, at time.Time, ok bool) {
+	if r.clusters.size() < crowd || !r.cloud.Rules(c.Spec).CheapList {
+		return summary, at, false
+	}
+	list, at, err := r.lists.get(ctx, "", since, r.cloud.List)
+	if i := slices.IndexFunc(list, func(s cloud.Summary) bool { return s.ID == c.ID }); err == nil && i >= 0 {
+		return list[i], at, true
+	}
+	return summary, at, false
 }
 
 // List returns the account's clusters as they were at since or later.
