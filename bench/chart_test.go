@@ -13,7 +13,7 @@ func chart(figures []figure) string {
 	const left, span, right, top, pitch = 380.0, 300.0, 230.0, 52, 24
 	longest := 1.0
 	for _, f := range figures {
-		longest = max(longest, f.ours/f.peer)
+		longest = max(longest, f.ours/f.peer, f.target/f.peer)
 	}
 	var svg strings.Builder
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %.0f %d" font-family="sans-serif" font-size="12">

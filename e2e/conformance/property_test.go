@@ -62,7 +62,7 @@ func (w *world) heldOrRefused(r api.ApplyRequest, before api.Spec) (after api.Sp
 		require.Contains(w.t, []api.ErrorType{api.InvalidRequest, api.Unsupported}, api.ErrorType(refusal.Type()))
 		require.Empty(w.t, writes)
 		// A valid spec can be refused only for what the live cluster is.
-		require.Regexp(w.t, `is fixed at|set allowOpen|ibm\.kms\.|it needs a cluster|of the old |the pool's m(in|ax)imum`, refusal.Message())
+		require.Regexp(w.t, `is fixed at|set allowOpen|a replacement needs it|ibm\.kms\.|it needs a cluster|of the old |the pool's m(in|ax)imum`, refusal.Message())
 		return before
 	}
 	require.NoError(w.t, err)
