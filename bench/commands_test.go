@@ -134,7 +134,7 @@ func journey(t *testing.T, kind harness.Kind) []request {
 	spec, labelled := kind.Spec(t, size), kind.Spec(t, size)
 	labelled.Pools[0].Labels = map[string]string{"tier": "web"}
 	target, all := spec.Target, &api.Selector{Accounts: []string{spec.Account}}
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	require.NoError(t, err)
 
 	requests := []request{
