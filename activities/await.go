@@ -36,10 +36,10 @@ type waiter struct {
 	// busyPolls counts the polls that saw the cloud working. One alone may be a glitch.
 	busyPolls, missingPolls int
 
-	// last is the cluster as last read, listed its state in the list just before, and glances the polls since.
-	last    cloud.Cluster
-	listed  string
-	glances int
+	// readWell says that the last read succeeded. Listed is the state in the list just before it, and glances the polls since.
+	readWell bool
+	listed   string
+	glances  int
 }
 
 // await polls until a step is done. It never takes a "ready" for an answer that could date from before the write.
@@ -73,7 +73,7 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 		return look[Awaited]{waiting: w.heartbeat().Waiting, unsure: true}, nil
 	}
 	live, err := w.read(ctx, queryFor(step, false))
-	w.last = live.Cluster
+	w.readWell = err == nil
 	if step.Destroys && cloud.ClassOf(err) == cloud.Missing {
 		return w.gone(ctx)
 	}
@@ -118,14 +118,14 @@ const maxGlances = 11
 
 // canSkipRead spares a wait for workers its three requests while it is one of many and the shared list shows no change.
 func (w *waiter) canSkipRead(ctx context.Context) bool {
-	if w.Step.Kind != plan.WaitForWorkers || w.last.ID == "" {
+	if w.Step.Kind != plan.WaitForWorkers {
 		return false
 	}
-	state, ok := w.reader.Glance(ctx, w.last, w.since)
-	if w.glances++; ok && state == w.listed && w.glances <= maxGlances {
+	summary, _, ok := w.reader.Glance(ctx, w.ClusterID, w.since)
+	if w.glances++; ok && w.readWell && summary.State == w.listed && w.glances <= maxGlances {
 		return true
 	}
-	w.listed, w.glances = state, 0
+	w.listed, w.glances = summary.State, 0
 	return false
 }
 

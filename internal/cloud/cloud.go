@@ -72,6 +72,11 @@ type Receipt struct {
 	Warnings []string
 }
 
+// IDLister is a cloud that lists only ids, so that its List costs a request for each cluster.
+type IDLister interface {
+	IDs(ctx context.Context) ([]string, error)
+}
+
 // PoolUpgrader is a cloud whose rules say [PoolByPool].
 type PoolUpgrader interface {
 	// UpgradePool moves a pool to the newest patch of target that the cluster allows.

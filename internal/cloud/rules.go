@@ -24,8 +24,6 @@ type Rules struct {
 	// Owns maps a fixed field to the paths that name resources inside it, such as a region's networks.
 	// A replacement that changes the field can't carry them over. A pool's begin with "pools.".
 	Owns map[string][]string
-	// CheapList says that List is one request, so that many waits can share it.
-	CheapList bool
 
 	Upgrades UpgradeStyle
 	// MaxSkew is how many minors workers may lag behind the control plane.

@@ -12,19 +12,16 @@ import (
 	"example.com/slipway/internal/kube"
 )
 
-const (
-	// slowPolls is how many polls may pass before a part that a wait does not watch is read again.
-	slowPolls = 20
-	// crowd is the number of clusters being read from which one list is cheaper than a read of each.
-	crowd = 4
-)
+// slowPolls is how many polls may pass before a part that a wait does not watch is read again.
+const slowPolls = 20
 
 // Reader is one account's shared view of its cloud.
 type Reader struct {
 	cloud cloud.Cloud
 	poll  time.Duration
 
-	lists    *memo[[]cloud.Summary]
+	lists    *memo[listing]
+	ids      *memo[[]string]
 	versions *memo[[]api.Version]
 	clusters *memo[cloud.Cluster]
 	pools    *memo[[]cloud.Pool]
@@ -39,8 +36,8 @@ func NewReader(c cloud.Cloud, poll time.Duration) *Reader {
 	keep := slowPolls * poll
 	return &Reader{
 		cloud: c, poll: poll,
-		lists: newMemo[[]cloud.Summary](keep), versions: newMemo[[]api.Version](keep), clusters: newMemo[cloud.Cluster](keep),
-		pools: newMemo[[]cloud.Pool](keep), workers: newMemo[[]cloud.Worker](keep),
+		lists: newMemo[listing](keep), ids: newMemo[[]string](poll), versions: newMemo[[]api.Version](keep),
+		clusters: newMemo[cloud.Cluster](keep), pools: newMemo[[]cloud.Pool](keep), workers: newMemo[[]cloud.Worker](keep),
 		connections: newMemo[*kube.Client](time.Minute), nodes: newMemo[map[string]kube.Node](poll),
 	}
 }
@@ -136,46 +133,11 @@ func (r *Reader) Read(ctx context.Context, q Query) (cloud.Snapshot, time.Time, 
 func (r *Reader) cluster(ctx context.Context, id string, since time.Time, lazy bool) (cloud.Cluster, time.Time, error) {
 	last, began, ok := r.clusters.last(id)
 	if ok && lazy && last.Phase == cloud.Busy && began.Before(since) {
-		if summary, at, ok := r.listed(ctx, last, since); ok && summary.Phase == cloud.Busy {
+		if summary, at, ok := r.Glance(ctx, id, since); ok && summary.Phase == cloud.Busy {
 			return last, at, nil
 		}
 	}
 	return r.clusters.get(ctx, id, since, func(ctx context.Context) (cloud.Cluster, error) { return r.cloud.Get(ctx, id) })
-}
-
-// Glance returns a cluster's state in the shared list, or nothing where its own read would cost no more.
-func (r *Reader) Glance(ctx context.Context, c cloud.Cluster, since time.Time) (state string, ok bool) {
-	summary, _, ok := r.listed(ctx, c, since)
-	return summary.State, ok
-}
-
-func (r *Reader) listed(ctx context.Context, c cloud.Cluster, since time.Time) (summary cloud.Summary, at time.Time, ok bool) {
-	if r.clusters.size() < crowd || !r.cloud.Rules(c.Spec).CheapList {
-		return summary, at, false
-	}
-	list, at, err := r.lists.get(ctx, "", since, r.cloud.List)
-	if i := slices.IndexFunc(list, func(s cloud.Summary) bool { return s.ID == c.ID }); err == nil && i >= 0 {
-		return list[i], at, true
-	}
-	return summary, at, false
-}
-
-// List returns the account's clusters as they were at since or later.
-func (r *Reader) List(ctx context.Context, since time.Time) ([]cloud.Summary, error) {
-	list, _, err := r.lists.get(ctx, "", since, r.cloud.List)
-	return list, err
-}
-
-// Named lists the clusters that bear a name.
-func (r *Reader) Named(ctx context.Context, name string, since time.Time) ([]cloud.Summary, error) {
-	list, err := r.List(ctx, since)
-	return slices.DeleteFunc(slices.Clone(list), func(s cloud.Summary) bool { return s.Name != name }), err
-}
-
-// Gone reports whether a cluster that answered 404 is also absent from a fresh list. One 404 proves nothing.
-func (r *Reader) Gone(ctx context.Context, id string) (bool, error) {
-	list, err := r.List(ctx, time.Now())
-	return err == nil && !slices.ContainsFunc(list, func(s cloud.Summary) bool { return s.ID == id }), err
 }
 
 // Versions returns the versions on offer, which change seldom.

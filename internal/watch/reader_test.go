@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -13,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/slipway/api"
 	"example.com/slipway/internal/cloud"
 	"example.com/slipway/internal/watch"
 )
@@ -26,7 +26,6 @@ const (
 // account is a cloud that counts its requests. Each answers with the state at its start.
 type account struct {
 	cloud.Cloud
-	cheapList bool
 
 	mu       sync.Mutex
 	phases   map[string]cloud.Phase
@@ -37,7 +36,7 @@ type account struct {
 // withClusters runs a test on synctest's clock, with clusters named c0, c1 and so on.
 func withClusters(t *testing.T, clusters int, phase cloud.Phase, test func(*testing.T, *account, *watch.Reader)) {
 	synctest.Test(t, func(t *testing.T) {
-		a := &account{cheapList: true, phases: map[string]cloud.Phase{}, failures: map[string]func() error{}, requests: map[string]int{}}
+		a := &account{phases: map[string]cloud.Phase{}, failures: map[string]func() error{}, requests: map[string]int{}}
 		for i := range clusters {
 			a.phases[id(i)] = phase
 		}
@@ -73,7 +72,13 @@ func (a *account) taken() map[string]int {
 	return maps.Clone(a.requests)
 }
 
-func (a *account) Rules(api.Spec) cloud.Rules { return cloud.Rules{CheapList: a.cheapList} }
+// dearList is an account whose cloud lists only ids.
+type dearList struct{ *account }
+
+func (a dearList) IDs(context.Context) ([]string, error) {
+	phases, err := a.request("ids")
+	return slices.Collect(maps.Keys(phases)), err
+}
 
 func (a *account) List(context.Context) (list []cloud.Summary, err error) {
 	phases, err := a.request("list")
@@ -154,9 +159,8 @@ func TestClustersAreReadOneByOneWhereAListDoesNotHelp(t *testing.T) {
 		clusters, lists int
 		prepare         func(*account)
 	}{
-		"there are few":    {3, 0, func(*account) {}},
-		"the list is dear": {10, 0, func(a *account) { a.cheapList = false }},
-		"the list fails":   {10, 1, func(a *account) { a.failures["list"] = func() error { return errors.New("down") } }},
+		"there are few":  {3, 0, func(*account) {}},
+		"the list fails": {10, 1, func(a *account) { a.failures["list"] = func() error { return errors.New("down") } }},
 	} {
 		withClusters(t, c.clusters, cloud.Busy, func(t *testing.T, a *account, r *watch.Reader) {
 			c.prepare(a)
@@ -167,6 +171,20 @@ func TestClustersAreReadOneByOneWhereAListDoesNotHelp(t *testing.T) {
 			assert.Equal(t, []int{c.clusters, c.lists}, []int{requests["get"], requests["list"]}, name)
 		})
 	}
+}
+
+func TestDearListIsUsedNeitherForWaitsNorToTellThatAClusterIsGone(t *testing.T) {
+	withClusters(t, 10, cloud.Busy, func(t *testing.T, a *account, _ *watch.Reader) {
+		r := watch.NewReader(dearList{a}, poll)
+		round(t, r, 10, eachCluster)
+		round(t, r, 10, eachCluster)
+		for id, want := range map[string]bool{"c3": false, "c10": true} {
+			gone, err := r.Gone(t.Context(), id)
+			require.NoError(t, err)
+			assert.Equal(t, want, gone, id)
+		}
+		assert.Equal(t, map[string]int{"get": 20, "ids": 2}, a.taken())
+	})
 }
 
 func TestReadThatBeganBeforeAWriteIsNotTakenForItsResult(t *testing.T) {

@@ -76,7 +76,6 @@ func (dialect) Rules(spec api.Spec) cloud.Rules {
 			"ibm.cosInstanceCrn", "ibm.securityGroups", "ibm.waitTill", "pools.ibm.entitlement",
 		},
 		Owns:       map[string][]string{"ibm.vpcId": {"pools.zones"}, "ibm.infrastructure": {"pools.zones", "pools.flavor"}, "region": {"ibm.vpcId"}},
-		CheapList:  true,
 		Upgrades:   cloud.WorkerByWorker,
 		MaxSkew:    2,
 		MinWorkers: minWorkers(spec.Version.OpenShift()),

@@ -44,7 +44,6 @@ func (dialect) Rules(spec api.Spec) cloud.Rules {
 			{Name: groupSize, Title: "the size, autoscaling and public addresses", Paths: []string{"size", "autoscale", "ionos.publicIps"}},
 		},
 		Owns:             map[string][]string{"region": {"ionos.natGatewayIp", "pools.ionos.datacenterId", "pools.ionos.publicIps"}},
-		CheapList:        true,
 		Upgrades:         cloud.PoolByPool,
 		MaxSkew:          1,
 		ExactPatch:       true,

@@ -19,9 +19,17 @@ import (
 // readers is how many clusters List reads at once.
 const readers = 4
 
-// List costs a request for each cluster, because the API lists only ids.
+func (a *adapter) IDs(ctx context.Context) ([]string, error) {
+	listed, err := list[clusterID](ctx, a.client, a.path())
+	ids := make([]string, len(listed))
+	for i, id := range listed {
+		ids[i] = string(id)
+	}
+	return ids, err
+}
+
 func (a *adapter) List(ctx context.Context) ([]cloud.Summary, error) {
-	ids, err := list[clusterID](ctx, a.client, a.path())
+	ids, err := a.IDs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +39,7 @@ func (a *adapter) List(ctx context.Context) ([]cloud.Summary, error) {
 	group.SetLimit(readers)
 	for i, id := range ids {
 		group.Go(func() error {
-			c, err := a.getListed(groupCtx, string(id))
+			c, err := a.getListed(groupCtx, id)
 			if cloud.ClassOf(err) == cloud.Missing {
 				missing[i], err = err, nil
 			}
@@ -47,7 +55,7 @@ func (a *adapter) List(ctx context.Context) ([]cloud.Summary, error) {
 	}
 
 	// A new cluster answers 404 for a while. Leaving it out would invite the creation of a second one.
-	remaining, err := list[clusterID](ctx, a.client, a.path())
+	remaining, err := a.IDs(ctx)
 	if err != nil {
 		return nil, err
 	}

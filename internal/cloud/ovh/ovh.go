@@ -34,6 +34,8 @@ type adapter struct {
 	project string
 }
 
+var _ cloud.IDLister = (*adapter)(nil)
+
 func open(config cloud.Config) (cloud.Cloud, error) {
 	base, tokenURL, err := resolve(config.Endpoint)
 	if err != nil {
