@@ -20,7 +20,7 @@ func TestFleetAuditRanksItsFindingsAndWritesNothing(t *testing.T) {
 	moved, blocked := fleetSpec(t, "ionos", "moved"), fleetSpec(t, "ibm-classic", "blocked")
 	live := opened
 	live.AllowList = nil
-	w.seed(clean, edited, live, moved, blocked, fleetSpec(t, "ovh", "stray"))
+	w.Seed(clean, edited, live, moved, blocked, fleetSpec(t, "ovh", "stray"))
 	edited.Pools[0].Size = new(2)
 	w.Sim.Inject(simtest.Fault{Kind: simtest.VendorUpgrade, Cluster: "moved"})
 	w.Sim.WaitSettled("moved")
@@ -56,7 +56,7 @@ func TestFleetAuditRanksItsFindingsAndWritesNothing(t *testing.T) {
 func TestFleetAuditInstallsAndUpdatesItsSchedule(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpecs(t, "ovh", "c", 2)...)
+	w.Seed(fleetSpecs(t, "ovh", "c", 2)...)
 	install := func(name, cron string) int {
 		_, code := w.slipway("audit", "--name", name, "--schedule", cron, "--workflow-id", w.TaskQueue)
 		return code

@@ -8,39 +8,25 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
-	"golang.org/x/sync/errgroup"
 
 	"example.com/slipway/api"
 	"example.com/slipway/e2e/harness"
-	"example.com/slipway/internal/account"
-	"example.com/slipway/internal/sim/simtest"
 )
 
-// fleetWorld is a test's world with clusters that were made straight through the adapters, which is cheap.
+// fleetWorld is a test's world with helpers for rollouts.
 type fleetWorld struct {
 	*harness.Env
-	t        *testing.T
-	accounts account.Set
+	t *testing.T
 }
 
 func newFleetWorld(t *testing.T, o harness.Options) fleetWorld {
 	t.Helper()
-	env := harness.New(t, o)
-	config, err := account.Load(env.ConfigFile)
-	require.NoError(t, err)
-	for name, entry := range config.Accounts {
-		entry.RequestsPerMinute = new(10_000_000)
-		config.Accounts[name] = entry
-	}
-	accounts, err := config.Open(nil)
-	require.NoError(t, err)
-	return fleetWorld{env, t, accounts}
+	return fleetWorld{harness.New(t, o), t}
 }
 
 // fleetSpec is an example's cluster on 1.34 with one worker in each zone.
@@ -59,42 +45,6 @@ func fleetSpecs(t *testing.T, example, prefix string, n int) (specs []api.Spec) 
 		specs = append(specs, fleetSpec(t, example, fmt.Sprintf("%s-%d", prefix, i+1)))
 	}
 	return specs
-}
-
-// seed creates clusters with their pools and allow-lists.
-func (w fleetWorld) seed(specs ...api.Spec) {
-	w.t.Helper()
-	ctx, ids, specs := w.Context(), make([]string, len(specs)), slices.Clone(specs)
-	each := func(do func(i int, acct *account.Account) error) {
-		var group errgroup.Group
-		group.SetLimit(8)
-		for i, spec := range specs {
-			group.Go(func() error { return do(i, w.accounts[spec.Account]) })
-		}
-		require.NoError(w.t, group.Wait())
-		w.Sim.Wait("the clusters to settle", func() bool {
-			return !slices.ContainsFunc(w.Sim.Clusters(), func(c simtest.Cluster) bool { return !c.Settled })
-		})
-	}
-	each(func(i int, acct *account.Account) error {
-		checked, faults := acct.Cloud.Check(specs[i], nil)
-		receipt, err := acct.Cloud.Create(ctx, checked)
-		specs[i], ids[i] = checked, receipt.ID
-		return errors.Join(faults.Err(), err)
-	})
-	each(func(i int, acct *account.Account) error {
-		spec, born := specs[i], acct.Cloud.Born(specs[i])
-		live, err := acct.Cloud.Get(ctx, ids[i])
-		if err == nil && len(born.Pools) < len(spec.Pools) {
-			err = acct.Cloud.CreatePool(ctx, live, spec.Pools[0])
-		}
-		for _, group := range acct.Cloud.Rules(spec).Groups {
-			if err == nil && len(born.AllowList) < len(spec.AllowList) && slices.Contains(group.Paths, "allowList") {
-				err = acct.Cloud.Update(ctx, live, group.Name, spec)
-			}
-		}
-		return err
-	})
 }
 
 func (w fleetWorld) start(request string) client.WorkflowRun {

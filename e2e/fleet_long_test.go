@@ -35,7 +35,7 @@ func TestFleetOf200SurvivesABrokenClusterAndAKilledWorker(t *testing.T) {
 	w := newFleetWorld(t, harness.Options{NoWorker: true, Account: func(_ string, entry *account.Entry) {
 		entry.RequestsPerMinute, entry.PollInterval = new(budget), new(api.Duration(500*time.Millisecond))
 	}})
-	w.seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 50), fleetSpecs(t, "ionos", "ionos", 100), fleetSpecs(t, "ibm-classic", "ibm", 50))...)
+	w.Seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 50), fleetSpecs(t, "ionos", "ionos", 100), fleetSpecs(t, "ibm-classic", "ibm", 50))...)
 	const broken = "ionos-20"
 	w.Sim.Inject(simtest.Fault{Kind: simtest.Fail, Cluster: broken})
 	w.Sim.Settings(simtest.Settings{RateLimits: new(true), RequestsPerMinute: map[string]int{"ovh": budget, "ionos": budget, "ibm": budget}})
@@ -113,7 +113,7 @@ func TestFleetOf2000StaysInsideTemporalsLimits(t *testing.T) {
 	for i := range specs {
 		specs[i].Pools = nil
 	}
-	w.seed(specs...)
+	w.Seed(specs...)
 	const change = `"upgrade":{"version":"1.35"},"failureBudget":"100%","concurrency":200,"perAccount":200}`
 	requireFleetError(t, w.Run(api.RolloutFleet, json.RawMessage(`{"select":{"names":["*"]},`+change), nil), api.InvalidRequest, "the limit is 2000")
 
@@ -159,7 +159,7 @@ func TestFleetFinishesAClusterInTheNextWindow(t *testing.T) {
 	testenv.Need(t, testenv.Long)
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{Account: func(_ string, entry *account.Entry) { entry.PollInterval = new(api.Duration(time.Second)) }})
-	w.seed(fleetSpec(t, "ionos", "c"))
+	w.Seed(fleetSpec(t, "ionos", "c"))
 	frozen := w.Sim.Inject(simtest.Fault{Kind: simtest.Freeze, Cluster: "c"})
 	closes := time.Now().Add(90 * time.Second).Truncate(time.Minute)
 	left := time.Until(closes) + 30*time.Second // the middle of a minute is cut to its start

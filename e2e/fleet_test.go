@@ -24,7 +24,7 @@ func TestFleetUpgradesInWavesBehindAGateAndOnlyOnce(t *testing.T) {
 	w := newFleetWorld(t, harness.Options{})
 	ahead := fleetSpec(t, "ibm-classic", "ahead")
 	ahead.Version = "1.36"
-	w.seed(fleetSpec(t, "ovh", "staging"), fleetSpec(t, "ionos", "prod-1"), fleetSpec(t, "ibm-classic", "prod-2"), ahead)
+	w.Seed(fleetSpec(t, "ovh", "staging"), fleetSpec(t, "ionos", "prod-1"), fleetSpec(t, "ibm-classic", "prod-2"), ahead)
 	const request = `"select":{"names":["*"]},"upgrade":{"version":1.35},"waves":[{"select":{"names":["stag*"]}},{"approve":true}]`
 	writes := w.Sim.Totals().Writes
 
@@ -64,7 +64,7 @@ func TestFleetUpgradesInWavesBehindAGateAndOnlyOnce(t *testing.T) {
 func TestFleetRefusesBadRequestsBeforeAnyChange(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpec(t, "ovh", "one"))
+	w.Seed(fleetSpec(t, "ovh", "one"))
 	writes := w.Sim.Totals().Writes
 	const patch = `"upgrade":{"version":"patch"}}`
 	for _, c := range []struct {
@@ -89,7 +89,7 @@ func TestFleetAddressChangeCountsOnlyWhatChanged(t *testing.T) {
 	w := newFleetWorld(t, harness.Options{})
 	open := fleetSpec(t, "ovh", "open")
 	open.AllowList = nil
-	w.seed(open, fleetSpec(t, "ionos", "restricted"), fleetSpec(t, "ibm-classic", "ibm"))
+	w.Seed(open, fleetSpec(t, "ionos", "restricted"), fleetSpec(t, "ibm-classic", "ibm"))
 	out, code := w.slipway("rollout", "--name", "*", "--add", "198.51.100.7", "-o", "json")
 	var result api.RolloutResult
 	require.NoError(t, json.Unmarshal([]byte(out), &result))
@@ -105,7 +105,7 @@ func TestFleetKeepsReadOnlyAndProtect(t *testing.T) {
 		entry.ReadOnly, entry.Protect = name == harness.IONOS, []string{"precious"}
 	}})
 	precious, frozen := fleetSpec(t, "ovh", "precious"), fleetSpec(t, "ionos", "frozen")
-	w.seed(precious, frozen)
+	w.Seed(precious, frozen)
 	precious.ID, precious.Name = w.Sim.Cluster("precious").ID, "renamed"
 	frozen.Pools[0].Size = new(2)
 	out, code := w.slipway("rollout", "--specs", fleetFolder(t, precious, frozen, fleetSpec(t, "ovh", "new")), "-o", "json")
@@ -126,7 +126,7 @@ const fleetAdd = `"select":{"names":["*"]},"allowList":{"add":["198.51.100.7"]}`
 func TestFleetFailureBudgetHoldsUntilSkipOrResume(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpecs(t, "ovh", "c", 4)...)
+	w.Seed(fleetSpecs(t, "ovh", "c", 4)...)
 	w.Sim.Inject(simtest.Fault{Kind: simtest.Fail, Cluster: "c-1"})
 	refusal := w.Sim.Inject(simtest.Fault{Kind: simtest.ErrorBefore, Cluster: "c-2", Writes: true, Status: 400, Count: simtest.Forever})
 	run := w.start(`{"waves":[{"size":1},{"size":1}],` + fleetAdd + `}`)
@@ -137,10 +137,14 @@ func TestFleetFailureBudgetHoldsUntilSkipOrResume(t *testing.T) {
 	require.Contains(t, p.Holds[1].Reason, "c-1")
 	list, _ := w.slipway("list")
 	require.Regexp(t, run.GetID()+`.* held .*1 held, 3 pending`, list)
+	w.signal(run, api.SignalSkip, api.Skip{Name: "c1"})
+	p = w.await(run, "a word on the misspelt name", func(p api.Progress) bool { return len(p.Warnings) > 0 })
+	require.Equal(t, []string{"the last skip was ignored: nothing that can be skipped is called c1"}, p.Warnings)
 	w.signal(run, api.SignalSkip, api.Skip{Name: "ovh-sim/c-1"})
 
 	p = w.await(run, "c-2 is in trouble", func(p api.Progress) bool { return p.State == api.StateHeld && strings.Contains(p.Reason, "c-2") })
 	require.Equal(t, 2, p.Fleet.Counts[api.ClusterPending])
+	require.Empty(t, p.Warnings)
 	w.Sim.Clear(refusal)
 	w.signal(run, api.SignalResume, nil)
 	require.Equal(t, fleetOutcome{"c-1": "skipped", "c-2": "done", "c-3": "done", "c-4": "done"}, fleetStates(w.finish(run)))
@@ -149,7 +153,7 @@ func TestFleetFailureBudgetHoldsUntilSkipOrResume(t *testing.T) {
 func TestFleetHealthCheckStopsAfterASickCanary(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpecs(t, "ovh", "c", 2)...)
+	w.Seed(fleetSpecs(t, "ovh", "c", 2)...)
 	sick := w.Sim.Inject(simtest.Fault{Kind: simtest.Unhealthy, Cluster: "c-1", Worker: simtest.Anyone})
 	run := w.start(`{"waves":[{"size":"50%","soak":"1s"}],` + fleetAdd + `}`)
 	p := w.awaitCount(run, api.ClusterUnhealthy, 1)
@@ -177,7 +181,7 @@ func TestFleetOutageLeavesTheOtherAccountsMoving(t *testing.T) {
 		t.Run(when, func(t *testing.T) {
 			t.Parallel()
 			w := newFleetWorld(t, harness.Options{})
-			w.seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 3), fleetSpecs(t, "ionos", "ionos", 2))...)
+			w.Seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 3), fleetSpecs(t, "ionos", "ionos", 2))...)
 			var outage string
 			if when == "at selection" {
 				outage = w.Sim.Inject(simtest.Fault{Kind: simtest.Outage, Cloud: "ionos"})
@@ -202,7 +206,7 @@ func TestFleetOutageLeavesTheOtherAccountsMoving(t *testing.T) {
 func TestFleetPauseAndCancelReachTheChildren(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpecs(t, "ionos", "c", 2)...)
+	w.Seed(fleetSpecs(t, "ionos", "c", 2)...)
 	frozen := w.Sim.Inject(simtest.Fault{Kind: simtest.Freeze, Cluster: "c-1"})
 	run := w.start(`{"select":{"accounts":["ionos-sim"]},"upgrade":{"version":"1.35"},"perAccount":1}`)
 	w.Sim.Wait("the upgrade to begin", func() bool { return w.Sim.Cluster("c-1").Upgrades == 1 })
@@ -231,7 +235,7 @@ func TestFleetReloadPassReachesEachWorkerOnce(t *testing.T) {
 	w := newFleetWorld(t, harness.Options{})
 	spec := fleetSpec(t, "ibm-classic", "c")
 	spec.Pools[0].Size = new(3)
-	w.seed(spec, fleetSpec(t, "ovh", "ovh"))
+	w.Seed(spec, fleetSpec(t, "ovh", "ovh"))
 	request := `{"select":{"names":["*"]},"reload":{"pass":"` + w.TaskQueue + `"},"rollout":{"maxUnavailable":1}}`
 
 	frozen := w.Sim.Inject(simtest.Fault{Kind: simtest.Freeze, Cluster: "c"})
@@ -266,7 +270,7 @@ func fleetWindow(t *testing.T, from, to time.Duration) string {
 func TestFleetWaitsForItsWindow(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpec(t, "ovh", "c"))
+	w.Seed(fleetSpec(t, "ovh", "c"))
 	request := func(window string) string {
 		return `{"windows":{"timeZone":"Asia/Kathmandu","open":[` + window + `]},` + fleetAdd + `}`
 	}

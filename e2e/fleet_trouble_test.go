@@ -17,7 +17,7 @@ import (
 func TestFleetHoldsForACanaryThatSomeoneCancelled(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpecs(t, "ovh", "c", 2)...)
+	w.Seed(fleetSpecs(t, "ovh", "c", 2)...)
 	frozen := w.Sim.Inject(simtest.Fault{Kind: simtest.Freeze, Cluster: "c-1"})
 	run := w.start(`{"select":{"names":["*"]},"upgrade":{"version":"1.35"},"waves":[{"size":1,"soak":"1h"}]}`)
 	w.Sim.Wait("the upgrade to begin", func() bool { return w.Sim.Cluster("c-1").Upgrades == 1 })
@@ -36,7 +36,7 @@ func TestFleetHoldsForACanaryThatSomeoneCancelled(t *testing.T) {
 func TestFleetThatFailsOnTroubleStopsOnItsBudget(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpecs(t, "ovh", "c", 3)...)
+	w.Seed(fleetSpecs(t, "ovh", "c", 3)...)
 	w.Sim.Inject(simtest.Fault{Kind: simtest.Fail, Cluster: "c-1"})
 	w.Sim.Inject(simtest.Fault{Kind: simtest.Fail, Cluster: "c-2"})
 	result := w.finish(w.start(`{"onTrouble":"fail","failureBudget":1,"concurrency":1,` + fleetAdd + `}`))
@@ -50,7 +50,7 @@ func TestFleetEndsWhenTheClustersOfASilentAccountAreSkipped(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newFleetWorld(t, harness.Options{})
-			w.seed(fleetSpec(t, "ionos", "silent"))
+			w.Seed(fleetSpec(t, "ionos", "silent"))
 			run := w.start(`{"waves":[{"approve":true}],` + fleetAdd + `}`)
 			w.await(run, "the gate", func(p api.Progress) bool { return p.Fleet.Gate == 1 })
 			w.Sim.Inject(simtest.Fault{Kind: simtest.Outage, Cloud: "ionos"})
@@ -65,7 +65,7 @@ func TestFleetEndsWhenTheClustersOfASilentAccountAreSkipped(t *testing.T) {
 func TestFleetLatecomersKeepTheOrderOfWaves(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 2), fleetSpecs(t, "ionos", "ionos", 2))...)
+	w.Seed(slices.Concat(fleetSpecs(t, "ovh", "ovh", 2), fleetSpecs(t, "ionos", "ionos", 2))...)
 	outage := w.Sim.Inject(simtest.Fault{Kind: simtest.Outage, Cloud: "ionos"})
 	run := w.start(`{"waves":[{"size":"50%"},{"approve":true}],` + fleetAdd + `}`)
 	w.await(run, "the gate", func(p api.Progress) bool { return p.Fleet.Gate == 2 })
@@ -77,7 +77,7 @@ func TestFleetLatecomersKeepTheOrderOfWaves(t *testing.T) {
 func TestFleetResetAdoptsOnlyEachClustersOwnChild(t *testing.T) {
 	t.Parallel()
 	w := newFleetWorld(t, harness.Options{})
-	w.seed(fleetSpec(t, "ionos", "prod"), fleetSpec(t, "ovh", "prod"))
+	w.Seed(fleetSpec(t, "ionos", "prod"), fleetSpec(t, "ovh", "prod"))
 	run := w.start(`{"select":{"versions":["1.34"]},"upgrade":{"version":"1.35"},"waves":[{"size":1},{"approve":true}]}`)
 	w.await(run, "the gate", func(p api.Progress) bool { return p.Fleet.Gate == 2 })
 
@@ -99,7 +99,7 @@ func TestFleetPassesASkipOnToAHeldWorker(t *testing.T) {
 	w := newFleetWorld(t, harness.Options{})
 	spec := fleetSpec(t, "ibm-classic", "c")
 	spec.Pools[0].Size = new(2)
-	w.seed(spec)
+	w.Seed(spec)
 	node := w.Sim.Cluster("c").Nodes[0]
 	w.Sim.SetWorkloads("c", simtest.Workloads{Deployments: []simtest.Deployment{{Name: "db", Nodes: []string{node.Name}, Budget: simtest.Allowing(0)}}})
 	run := w.start(`{"select":{"names":["*"]},"reload":{"pass":"` + w.TaskQueue + `"},"waive":["disruption-budgets"],"rollout":{"drainTimeout":"1ms"}}`)

@@ -47,7 +47,7 @@ func (r *rollout) report() api.RolloutResult {
 
 func (r *rollout) progress() api.Progress {
 	report := r.report()
-	p := api.Progress{State: api.StateRunning, Steps: []api.Step{}, Fleet: &report}
+	p := api.Progress{State: api.StateRunning, Steps: []api.Step{}, Warnings: slices.Clone(r.ignored), Fleet: &report}
 	for i, w := range report.Waves {
 		step := api.Step{
 			Title: fmt.Sprintf("Wave %d, %s", i+1, plan.Count(w.Clusters, "cluster")), State: api.StepPlanned,

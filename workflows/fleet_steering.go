@@ -14,7 +14,7 @@ import (
 // steer takes the signals of people and of children, and passes people's on.
 func (r *rollout) steer(ctx workflow.Context) {
 	told := r.Paused
-	r.listen(ctx, &r.Paused, func(name string) { r.skip(ctx, name) }, func(ctx workflow.Context) {
+	r.listen(ctx, &r.Paused, func(name string) bool { return r.skip(ctx, name) }, func(ctx workflow.Context) {
 		if r.resumes != r.resumesTaken {
 			r.resumesTaken, told = r.resumes, false
 			r.tell(ctx, r.Members.Where((*fleet.Member).Active), api.SignalResume, nil)
@@ -97,18 +97,20 @@ func (r *rollout) retry() {
 
 // skip gives up on an account that does not answer, on a cluster, or on all that are in trouble.
 // Any other name may be a held worker's, and goes to the held children.
-func (r *rollout) skip(ctx workflow.Context, name string) {
+func (r *rollout) skip(ctx workflow.Context, name string) (found bool) {
 	members := r.Members.Called(name)
-	known := name == "" || len(members) > 0
+	found = len(members) > 0
 	for _, o := range slices.Clone(r.Outages) {
 		if name == "" || name == o.Account {
-			known = true
+			found = true
 			r.giveUp(o, api.ClusterSkipped)
 			members = append(members, r.Members.Where(func(m *fleet.Member) bool { return m.Account == o.Account && m.Active() })...)
 		}
 	}
-	if !known {
-		r.tell(ctx, r.Members.Where(func(m *fleet.Member) bool { return m.State == api.ClusterHeld }), api.SignalSkip, api.Skip{Name: name})
+	if !found && name != "" {
+		held := r.Members.Where(func(m *fleet.Member) bool { return m.State == api.ClusterHeld })
+		r.tell(ctx, held, api.SignalSkip, api.Skip{Name: name})
+		return slices.ContainsFunc(held, func(i int) bool { return r.Notices[r.Members[i].Workflow].Hold.Worker != "" })
 	}
 	for _, i := range members {
 		switch m := &r.Members[i]; {
@@ -122,6 +124,7 @@ func (r *rollout) skip(ctx workflow.Context, name string) {
 			m.Excused = true
 		}
 	}
+	return found
 }
 
 // hear records that a child is held, paused or running again.

@@ -75,10 +75,13 @@ func (op *operation) release(ctx workflow.Context, h *hold) {
 }
 
 // skip marks the held worker of that name, or all that are held.
-func (op *operation) skip(name string) {
+func (op *operation) skip(name string) (found bool) {
 	for _, h := range op.holds {
-		h.skipped = h.skipped || h.worker != nil && (name == "" || name == h.worker.ID || name == h.worker.Node)
+		if h.worker != nil && (name == "" || name == h.worker.ID || name == h.worker.Node) {
+			h.skipped, found = true, true
+		}
 	}
+	return found
 }
 
 // sit waits for a condition. A held run also wakes for a resume, and fails on a skip or after a day.

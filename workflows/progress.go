@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ func (op *operation) steps() []api.Step {
 func (op *operation) progress() api.Progress {
 	p := api.Progress{
 		State: api.StateRunning, Reason: op.stage, Account: op.Job.Account, Cluster: op.clusterName(),
-		Steps: op.steps(), Warnings: op.Planned.Warnings,
+		Steps: op.steps(), Warnings: slices.Concat(op.Planned.Warnings, op.ignored),
 	}
 	for _, h := range op.holds {
 		p.Holds = append(p.Holds, h.Hold)

@@ -15,10 +15,13 @@ type steering struct {
 	// resumes counts the resume signals, so that a waiter can tell that there has been one.
 	resumes  int
 	channels []workflow.ReceiveChannel
+	// ignored warns of a last skip that changed nothing, since a signal has no answer.
+	ignored []string
 }
 
-// listen keeps paused up to date, passes on the name in each skip, and calls changed after every signal.
-func (s *steering) listen(ctx workflow.Context, paused *bool, skip func(name string), changed func(workflow.Context)) {
+// listen keeps paused up to date, passes the name in each skip to a function that says whether it fits anything,
+// and calls changed after every signal.
+func (s *steering) listen(ctx workflow.Context, paused *bool, skip func(name string) bool, changed func(workflow.Context)) {
 	// One selector takes whichever of the two came first, so a pause and a resume that arrive together keep their order.
 	resume, pause := s.channel(ctx, api.SignalResume), s.channel(ctx, api.SignalPause)
 	workflow.Go(ctx, func(ctx workflow.Context) {
@@ -31,10 +34,15 @@ func (s *steering) listen(ctx workflow.Context, paused *bool, skip func(name str
 		}
 	})
 	s.on(ctx, api.SignalSkip, changed, func(argument json.RawMessage) {
-		if name, ok := skipName(argument); ok {
-			skip(name)
-		} else {
-			workflow.GetLogger(ctx).Warn(`Ignoring a skip signal: its argument is not {"name": "..."}`)
+		switch name, ok := skipName(argument); {
+		case !ok:
+			s.ignored = []string{`the last skip was ignored: its argument is not {"name": "..."}`}
+		case skip(name):
+			s.ignored = nil
+		case name == "":
+			s.ignored = []string{"the last skip was ignored: there was nothing to skip"}
+		default:
+			s.ignored = []string{"the last skip was ignored: nothing that can be skipped is called " + shellWord(clip(name))}
 		}
 	})
 }

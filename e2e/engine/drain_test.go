@@ -55,7 +55,9 @@ func TestSkipLeavesAHeldWorkerSchedulableAndSaysSo(t *testing.T) {
 	w.WaitProgress(run, "the blocked drain", func(p api.Progress) bool { return strings.Contains(p.Reason, "default/db") })
 
 	w.Signal(run, api.SignalSkip, api.Skip{Name: "another"})
+	require.Contains(t, w.Progress(run).Warnings, "the last skip was ignored: nothing that can be skipped is called another")
 	w.Signal(run, api.SignalSkip, map[string]string{"worker": "another"})
+	require.Contains(t, w.Progress(run).Warnings, `the last skip was ignored: its argument is not {"name": "..."}`)
 	require.Equal(t, api.StateHeld, w.Progress(run).State)
 	w.Signal(run, api.SignalSkip, nil)
 	result := w.Result(run)
