@@ -23,6 +23,8 @@ type rollState struct {
 	Elders map[string][]plan.Key `json:"elders,omitzero"`
 	// Replaced counts the replacements asked for in each place.
 	Replaced map[string]int `json:"replaced"`
+	// Sent holds, by id, the workers that are down with their write taken, for which there is only waiting left.
+	Sent map[string]sentTurn `json:"sent"`
 	// Left are the workers whose write went out and whose return was not seen.
 	Left []string `json:"-"`
 }
@@ -32,9 +34,11 @@ type roller struct {
 	*operation
 	*rollState
 	step *plan.Step
-	// returns counts the workers whose turn has ended, and failure is the first error among them.
-	returns int
-	failure error
+	// begun and returns count this run's turns, and failure is the first error among them.
+	begun, returns int
+	failure        error
+	// leaving says that the waits are being stopped, for the next run to take them up.
+	leaving bool
 }
 
 // roll takes workers down in a sliding window: one first, then as many as the budget allows.
@@ -49,7 +53,10 @@ func (op *operation) roll(ctx workflow.Context, step *plan.Step) error {
 		if err != nil {
 			return err
 		}
-		op.Roll = &rollState{Window: plan.Window{Waiting: pass.Workers}, Total: len(pass.Workers), Elders: pass.Elders, Replaced: map[string]int{}}
+		op.Roll = &rollState{
+			Window: plan.Window{Waiting: pass.Workers}, Total: len(pass.Workers), Elders: pass.Elders,
+			Replaced: map[string]int{}, Sent: map[string]sentTurn{},
+		}
 	}
 	r := &roller{operation: op, rollState: op.Roll, step: step}
 	for {
@@ -65,30 +72,45 @@ func (op *operation) roll(ctx workflow.Context, step *plan.Step) error {
 	}
 }
 
-// slide admits workers until none is waiting, and returns when none is down.
+// slide admits workers until none is waiting, and returns when none is down or the next run is to wait for them.
 func (r *roller) slide(ctx workflow.Context) error {
 	turns, stopTurns := workflow.WithCancel(ctx)
 	defer stopTurns()
+	for _, victim := range r.Down {
+		r.begin(turns, victim)
+	}
 	for len(r.Waiting)+len(r.Down) > 0 && r.failure == nil {
 		if len(r.Waiting) == 0 { // one that is down may yet be put back
 			r.fail(workflow.Await(ctx, func() bool { return len(r.Down) == 0 || len(r.Waiting) > 0 || r.failure != nil }))
 			continue
 		}
-		// The server suggests a new run at a tenth of its limits. The window empties first.
+		// The server suggests a new run at a tenth of its limits. Only plain waits can move to it.
 		if r.Wrote && workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
+			r.fail(workflow.Await(ctx, func() bool { return len(r.Sent) == len(r.Down) && len(r.holds) == 0 || r.failure != nil }))
+			r.leaving = r.failure == nil
 			break
 		}
 		r.fail(r.admit(ctx, turns))
 	}
 
 	detached, _ := workflow.NewDisconnectedContext(ctx)
-	_ = workflow.Await(detached, func() bool { return len(r.Down) == 0 || r.failure != nil && !errors.As(r.failure, &tooLate{}) })
+	_ = workflow.Await(detached, func() bool {
+		return len(r.Down) == 0 || r.leaving || r.failure != nil && !errors.As(r.failure, &tooLate{})
+	})
 	stopTurns()
-	_ = workflow.Await(detached, func() bool { return len(r.Down) == 0 })
-	if r.failure == nil && len(r.Waiting) > 0 {
+	_ = workflow.Await(detached, func() bool { return r.returns == r.begun })
+	if r.leaving {
 		return errContinue
 	}
 	return r.failure
+}
+
+func (r *roller) begin(turns workflow.Context, victim plan.Victim) {
+	r.begun++
+	workflow.Go(turns, func(ctx workflow.Context) {
+		r.turn(ctx, victim)
+		r.returns++
+	})
 }
 
 func (r *roller) fail(err error) { r.failure = cmp.Or(r.failure, err) }
@@ -111,13 +133,13 @@ func (r *roller) admit(ctx, turns workflow.Context) error {
 		return err
 	}
 
-	leaving := choice.Spared
+	settled := choice.Spared
 	for _, victim := range choice.Take {
-		leaving = append(leaving, plan.KeyOf(victim.ID))
+		settled = append(settled, plan.KeyOf(victim.ID))
 		r.Down = append(r.Down, victim)
-		workflow.Go(turns, func(ctx workflow.Context) { r.turn(ctx, victim) })
+		r.begin(turns, victim)
 	}
-	r.Waiting = slices.DeleteFunc(r.Waiting, func(key plan.Key) bool { return slices.Contains(leaving, key) })
+	r.Waiting = slices.DeleteFunc(r.Waiting, func(key plan.Key) bool { return slices.Contains(settled, key) })
 	r.Total -= len(choice.Spared)
 	r.publish(ctx)
 	return workflow.Await(ctx, func() bool { return r.returns != returns || len(r.Down) == 0 })

@@ -86,12 +86,11 @@ func bare(step plan.Step) plan.Step {
 
 // once makes a step's write take effect exactly once. The evidence is in the history before the write goes out, and
 // after an unclear answer it is sent again only if it has had no effect by the end of the grace period.
-func (op *operation) once(ctx workflow.Context, step *plan.Step, afterSend func()) error {
+func (op *operation) once(ctx workflow.Context, step *plan.Step, afterSend func(activities.Outcome, time.Time)) error {
 	var held *hold
 	defer func() { op.release(ctx, held) }()
 	for lost := 0; ; lost++ {
-		again := lost > 0
-		sent, shownBy, err := op.send(ctx, *step, again)
+		sent, shownBy, err := op.send(ctx, *step, lost > 0)
 		if err != nil {
 			return err
 		}
@@ -99,8 +98,8 @@ func (op *operation) once(ctx workflow.Context, step *plan.Step, afterSend func(
 			op.release(ctx, held)
 			held = nil
 		}
-		if afterSend != nil && !again {
-			afterSend()
+		if afterSend != nil {
+			afterSend(sent.Outcome, shownBy)
 		}
 		op.warn(sent.Warnings...)
 		awaited := activities.Awaited{ClusterID: sent.ClusterID}
@@ -173,6 +172,7 @@ func (op *operation) await(ctx workflow.Context, step plan.Step, outcome activit
 		summary = "Wait until done: " + step.Title
 	}
 	c := stepCall(step.Kind.Waiter(), summary, step)
+	c.quiet = step.Worker == nil
 	c.input = func() any {
 		window := api.Duration(max(shownBy.Sub(workflow.Now(ctx)), 0))
 		return activities.Awaiting{Step: step, Outcome: outcome, Window: window, Drained: step.Worker != nil && op.Order.Wish.Rollout.Drains()}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -13,15 +14,32 @@ import (
 	"example.com/slipway/internal/plan"
 )
 
-// turn is one worker's time in the window.
+// sentTurn is what a new run needs to go on waiting for a worker. Its step's worker lacks the elders that the roll keeps.
+type sentTurn struct {
+	Step    plan.Step          `json:"step"`
+	Outcome activities.Outcome `json:"outcome"`
+	ShownBy time.Time          `json:"shownBy"`
+}
+
+// turn is one worker's time in the window, or what an earlier run has left of it.
 func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
-	number := r.Done + len(r.Passed) + slices.IndexFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID }) + 1
-	err := r.rebuild(ctx, &victim, fmt.Sprintf("worker %d of %d, %s", number, r.Total, victim))
+	var err error
+	if sent, ok := r.Sent[victim.ID]; ok {
+		victim, sent.Step.Worker = *sent.Step.Worker, &victim
+		victim.Elders = slices.Concat(r.Elders[victim.Place()], victim.Elders)
+		_, err = r.await(ctx, sent.Step, sent.Outcome, sent.ShownBy)
+		victim.Elders = nil
+	} else {
+		number := r.Done + len(r.Passed) + slices.IndexFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID }) + 1
+		err = r.rebuild(ctx, &victim, fmt.Sprintf("worker %d of %d, %s", number, r.Total, victim))
+	}
 	for errors.Is(err, errRetry) {
+		delete(r.Sent, victim.ID)
 		err = r.rebuild(ctx, &victim, "worker "+victim.String()+" again")
 	}
 	switch skipped := errors.Is(err, errSkipped); {
 	case skipped, errors.Is(err, errWithdrawn):
+		delete(r.Sent, victim.ID)
 		if err = nil; r.Cordoned {
 			err = r.uncordon(ctx, []string{victim.Node})
 		}
@@ -34,6 +52,7 @@ func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
 			r.Waiting = append(r.Waiting, plan.KeyOf(victim.ID))
 		}
 	case err == nil:
+		r.Proven = true
 		if r.Done++; r.Order.Wish.Reload != nil {
 			r.Fleet.Reloaded = append(r.Fleet.Reloaded, victim.ID)
 		}
@@ -42,9 +61,12 @@ func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
 	if err != nil && victim.Ordinal > 0 {
 		r.Left = append(r.Left, "worker "+victim.String())
 	}
+	if err != nil && r.leaving {
+		return
+	}
 	r.fail(err)
+	delete(r.Sent, victim.ID)
 	r.Down = slices.DeleteFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID })
-	r.returns++
 	r.publish(ctx)
 }
 
@@ -70,18 +92,22 @@ func (r *roller) rebuild(ctx workflow.Context, victim *plan.Victim, name string)
 	if step.Roll.Way != cloud.InPlace {
 		step.Title = "Replace " + name
 	}
-	err = r.once(ctx, &step, func() {
+	err = r.once(ctx, &step, func(outcome activities.Outcome, shownBy time.Time) {
 		place := victim.Place()
 		if victim.Ordinal == 0 {
 			r.Replaced[place]++
 			victim.Ordinal = r.Replaced[place]
+		}
+		if victim.Elders = drained.Sick; outcome != activities.Unclear {
+			sent := sentTurn{Step: step, Outcome: outcome, ShownBy: shownBy}
+			sent.Step.Worker = new(*victim)
+			r.Sent[victim.ID] = sent
 		}
 		victim.Elders = slices.Concat(r.Elders[place], drained.Sick)
 	})
 	if victim.Elders = nil; victim.Ordinal == 0 {
 		r.record(ctx, activities.Departure{Victim: *victim, Void: true})
 	}
-	r.Proven = r.Proven || err == nil
 	return err
 }
 

@@ -28,6 +28,8 @@ type call struct {
 	acts, disruptive, cordons bool
 	// once marks a write to the cloud, which Temporal must never repeat by itself.
 	once bool
+	// quiet marks a wait that only reads, which nothing needs to reach while it lasts.
+	quiet bool
 	// troubled is told of each trouble.
 	troubled func(activities.Trouble)
 	// retries says for which trouble a resume means that the step's write is to be sent anew.
@@ -100,7 +102,11 @@ func (op *operation) start(ctx workflow.Context, c call, deadline time.Time, hel
 	if op.Next < len(op.Planned.Steps) {
 		c.summary = fmt.Sprintf("Step %d of %d. %s", op.Next+1, len(op.Planned.Steps), c.summary)
 	}
-	options := patient(c.summary, min(max(op.Order.Pace.RequestTimeout.Duration(), minHeartbeat), maxHeartbeat))
+	heartbeat := min(max(op.Order.Pace.RequestTimeout.Duration(), minHeartbeat), maxHeartbeat)
+	if c.quiet && held == nil {
+		heartbeat = min(max(2*op.Order.Pace.Grace.Duration(), heartbeat), maxQuietHeartbeat)
+	}
+	options := patient(c.summary, heartbeat)
 	options.WaitForCancellation = c.acts
 	if c.once {
 		options.RetryPolicy.MaximumAttempts = 1

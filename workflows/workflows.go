@@ -82,6 +82,8 @@ func unmarshal(data []byte, into any) error { return json.Unmarshal(data, into) 
 const (
 	minHeartbeat = 8 * time.Second
 	maxHeartbeat = 30 * time.Second
+	// Each heartbeat is a write to Temporal's database, and nearly all are those of waits for the cloud, which take minutes anyway.
+	maxQuietHeartbeat = 2 * time.Minute
 )
 
 // patient are the options of an activity that is safe to repeat and lasts as long as the cloud takes.

@@ -59,16 +59,25 @@ func TestRollNeverGoesBelowItsBudget(t *testing.T) {
 
 func TestRollOf500WorkersStaysSmallAndKeepsItsLock(t *testing.T) {
 	testenv.Need(t, testenv.Long)
-	w := withCluster(t, harness.KindVPC, 167, harness.Options{Speed: 600})
+	t.Run("replaced", func(t *testing.T) { rollHundreds(t, harness.KindVPC, 167) })
+	t.Run("reloaded in place", func(t *testing.T) { rollHundreds(t, harness.KindClassic, 500) })
+}
+
+func rollHundreds(t *testing.T, kind harness.Kind, size int) {
+	w := withCluster(t, kind, size, harness.Options{Speed: 600})
+	// One worker stays down to the end, which must keep neither the others nor a new run waiting.
+	slow := w.Sim.Inject(simtest.Fault{Kind: simtest.Freeze, Cluster: w.target.ID, Worker: simtest.Anyone, Skip: 20, Count: 1})
 	run := w.Start(api.ReloadWorkers, api.ReloadRequest{Target: w.target})
 	runID := run.GetRunID()
-	for _, reloads := range []int{50, 200, 350, 450} {
+	for _, reloads := range []int{50, 200, 350, 500} {
 		w.waitReloads(reloads)
 		w.requireBusy(run)
 	}
+	w.Sim.Clear(slow)
 	w.Result(run)
 	w.requireEachReloaded(1)
-	require.GreaterOrEqual(t, w.truth().MinReadyWorkers, 401)
+	truth := w.truth()
+	require.GreaterOrEqual(t, truth.MinReadyWorkers, truth.Workers-100)
 
 	runs := 0
 	for ; runID != ""; runs++ {
