@@ -7,6 +7,7 @@ import (
 	"example.com/slipway/api"
 	"example.com/slipway/internal/cloud"
 	"example.com/slipway/internal/plan"
+	"example.com/slipway/internal/watch"
 )
 
 // Awaiting asks to see a step through.
@@ -40,6 +41,8 @@ type waiter struct {
 	readWell bool
 	listed   string
 	glances  int
+	// readBack says that the last read showed the change, too early to be believed.
+	readBack bool
 }
 
 // await polls until a step is done. It never takes a "ready" for an answer that could date from before the write.
@@ -69,11 +72,11 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 		return w.noEffect("no cluster of that name is listed", w.since)
 	}
 
-	if w.canSkipRead(ctx) {
+	if w.listShowsNoChange(ctx) || w.staysIdle(ctx) {
 		return look[Awaited]{waiting: w.heartbeat().Waiting, unsure: true}, nil
 	}
 	live, err := w.read(ctx, queryFor(step, false))
-	w.readWell = err == nil
+	w.readWell, w.readBack = err == nil, false
 	if step.Destroys && cloud.ClassOf(err) == cloud.Missing {
 		return w.gone(ctx)
 	}
@@ -104,6 +107,7 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 		}
 		return done(Awaited{})
 	case v.Done:
+		w.readBack = true
 		return waiting[Awaited]("the change reads back; making sure that the cloud has no work left on it")
 	case v.Failed != "" && current && (w.Outcome != Unclear || v.Shows || w.busyPolls > 0):
 		return troubled[Awaited](failedState(v.Failed))
@@ -116,8 +120,8 @@ func (w *waiter) round(ctx context.Context) (l look[Awaited], err error) {
 // maxGlances bounds how many polls a wait for workers may go by the account's list alone.
 const maxGlances = 11
 
-// canSkipRead spares a wait for workers its three requests while it is one of many and the shared list shows no change.
-func (w *waiter) canSkipRead(ctx context.Context) bool {
+// listShowsNoChange spares a wait for workers its three requests while it is one of many and the shared list shows no change.
+func (w *waiter) listShowsNoChange(ctx context.Context) bool {
 	if w.Step.Kind != plan.WaitForWorkers {
 		return false
 	}
@@ -127,6 +131,15 @@ func (w *waiter) canSkipRead(ctx context.Context) bool {
 	}
 	w.listed, w.glances = summary.State, 0
 	return false
+}
+
+// staysIdle spares a change that has read back the requests for its settings, until the cloud stirs or the window ends.
+func (w *waiter) staysIdle(ctx context.Context) bool {
+	if !w.readBack || !queryFor(w.Step, false).Settings || w.seen.After(w.windowEnd) {
+		return false
+	}
+	live, err := w.read(ctx, watch.Query{})
+	return err == nil && live.Phase == cloud.Ready
 }
 
 // obscure reports whether the step's subject has an unknown status. That is waited out, but can't stand for the write.

@@ -1,12 +1,15 @@
 package conformance
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"example.com/slipway/api"
 	"example.com/slipway/e2e/harness"
+	"example.com/slipway/internal/sim/simtest"
 )
 
 func TestSetAllowListEditsTheListAndOpensItOnlyWhenAllowed(t *testing.T) {
@@ -43,4 +46,15 @@ func TestSetAllowListEditsTheListAndOpensItOnlyWhenAllowed(t *testing.T) {
 		// Whoever emptied it, an open API server is a difference.
 		require.True(t, w.plan(w.request("allowList: [%s]", office)).Changed)
 	}, harness.KindOVH, harness.KindIONOS)
+}
+
+func TestSettingsAreNotPolledWhileAChangeIsBeingConfirmed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, harness.KindOVH, harness.Options{})
+	w.apply(w.request("name: prod\nregion: GRA11"))
+	before := len(w.Sim.Requests())
+	w.Change(api.SetAllowList, api.AllowListRequest{Target: w.target, AllowListChange: api.AllowListChange{Set: cidrs("192.0.2.0/24")}})
+	reads := slices.DeleteFunc(w.Sim.Requests()[before:], func(r simtest.Request) bool { return r.Write || !strings.HasSuffix(r.Path, "/ipRestrictions") })
+	require.NotEmpty(t, reads)
+	require.LessOrEqual(t, len(reads), 8, "the grace period holds 40 polls")
 }
