@@ -11,6 +11,9 @@ import (
 	"example.com/slipway/internal/lock"
 )
 
+// tidyInterval is how often a lock asks whether its holder has ended. Most holders release it before the first time.
+const tidyInterval = time.Hour
+
 // clusterLock is a lock for as long as it runs: until its holder releases it, or is seen to have ended.
 func clusterLock(ctx workflow.Context, lease lock.Lease) error {
 	workflow.SetCurrentDetails(ctx, "Held by "+markdown(lease.Holder.Workflow+" "+lease.Holder.WorkflowID))
@@ -29,8 +32,8 @@ func clusterLock(ctx workflow.Context, lease lock.Lease) error {
 	// A contender need not wait for this: it asks after the holder itself. This only tidies up after a terminate.
 	endAfter(func(ctx workflow.Context) {
 		options := brief("Watch for the holder's end")
-		options.RetryPolicy = &temporal.RetryPolicy{InitialInterval: time.Minute, MaximumInterval: 15 * time.Minute}
-		if workflow.Sleep(ctx, 5*time.Minute) == nil {
+		options.RetryPolicy = &temporal.RetryPolicy{InitialInterval: tidyInterval, MaximumInterval: tidyInterval}
+		if workflow.Sleep(ctx, tidyInterval) == nil {
 			_ = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), activities.WatchHolder, lease).Get(ctx, nil)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 
 	"example.com/slipway/api"
 	"example.com/slipway/e2e/harness"
+	"example.com/slipway/internal/account"
 	"example.com/slipway/internal/sim/simtest"
 )
 
@@ -50,11 +51,13 @@ func TestSetAllowListEditsTheListAndOpensItOnlyWhenAllowed(t *testing.T) {
 
 func TestSettingsAreNotPolledWhileAChangeIsBeingConfirmed(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, harness.KindOVH, harness.Options{})
+	w := newWorld(t, harness.KindOVH, harness.Options{Account: func(_ string, e *account.Entry) {
+		e.Grace = new(20 * *e.PollInterval)
+	}})
 	w.apply(w.request("name: prod\nregion: GRA11"))
 	before := len(w.Sim.Requests())
 	w.Change(api.SetAllowList, api.AllowListRequest{Target: w.target, AllowListChange: api.AllowListChange{Set: cidrs("192.0.2.0/24")}})
 	reads := slices.DeleteFunc(w.Sim.Requests()[before:], func(r simtest.Request) bool { return r.Write || !strings.HasSuffix(r.Path, "/ipRestrictions") })
 	require.NotEmpty(t, reads)
-	require.LessOrEqual(t, len(reads), 8, "the grace period holds 40 polls")
+	require.LessOrEqual(t, len(reads), 8, "the grace period holds 20 polls")
 }
