@@ -49,7 +49,7 @@ ROWS ?= all
 # It measures installed copies: Linux maps more of a file that the linker has just written, which inflates resident memory.
 bench:
 	$(MAKE) install DESTDIR= BINDIR=bin/bench
-	cd bench && SLIPWAY_TEST_BIN="$(CURDIR)/bin/bench" go test -timeout 1h -rows '$(ROWS)' -out "$(CURDIR)/bin/bench" $(ARGS)
+	cd bench && SLIPWAY_TEST_BIN="$(CURDIR)/bin/bench" go test -timeout 2h -rows '$(ROWS)' -out "$(CURDIR)/bin/bench" $(ARGS)
 
 # Pass flags as in: make chaos CHAOS='-seed 7 -run TestSweep/UpgradeCluster-ovh'. GOGC trades memory for Temporal's CPU.
 chaos: bin/slipway-worker bin/slipway-dev

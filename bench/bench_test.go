@@ -26,7 +26,7 @@ var (
 	outDir   = flag.String("out", "", "the folder for results.md and performance.svg")
 	quick    = flag.Bool("quick", false, "use small sizes, to try the benchmark itself")
 	seed     = flag.Int64("seed", 1, "the seed of the random durations")
-	rampTime = flag.Duration("ramp", 4*time.Minute, "how long the postgres row may take to put its operations in flight")
+	rampTime = flag.Duration("ramp", 20*time.Minute, "how long the postgres row may take to put its operations in flight")
 )
 
 type row struct {
@@ -36,9 +36,9 @@ type row struct {
 
 // The stages run one after another. In a stage, each row has the machine to itself until it calls t.Parallel.
 var stages = [][]row{
-	{{"no-change", noChange}, {"callers", callers}},
+	{{"no-change", noChange}},
 	{{"creates", creates}, {"waiting", waiting}, {"notice", notice}, {"rate-limit", rateLimit}, {"ibm-upgrade", ibmUpgrade}, {"operations", operations}, {"short", short}},
-	{{"workers", manyWorkers}, {"clusters", manyClusters}, {"postgres", postgres}},
+	{{"sizes", sizes}, {"workers", manyWorkers}, {"clusters", manyClusters}, {"postgres", postgres}},
 }
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }

@@ -24,7 +24,7 @@ func creates(t *testing.T) {
 	slipway := func(length string, spread float64) figure {
 		r := newRig(t, harness.Options{Speed: shortCreates, Account: noBudget})
 		spreadBy(r.Sim, spread)
-		seconds := timed(func() { finish(t, r.startCreates(t, smallest(t, harness.KindOVH), 0, clusters)...) })
+		seconds := timed(func() { finish(t, r.startCreates(t, smallest(t, harness.KindOVH), clusters)...) })
 		require.Len(t, r.Sim.Clusters(), clusters)
 		return figure{
 			work: fmt.Sprintf("%d OVHcloud creates of %s", clusters, length), unit: "s", ours: seconds,
@@ -83,7 +83,7 @@ func rateLimit(t *testing.T) {
 	sides.run("slipway", func(t *testing.T) {
 		r := newRig(t, harness.Options{Speed: shortCreates, Account: realPace})
 		r.Sim.Settings(limited)
-		seconds := timed(func() { finish(t, r.startCreates(t, smallest(t, harness.KindOVH), 0, clusters)...) })
+		seconds := timed(func() { finish(t, r.startCreates(t, smallest(t, harness.KindOVH), clusters)...) })
 		require.Len(t, r.Sim.Clusters(), clusters)
 		note(t, "Slipway", r.Sim, seconds, clusters)
 		results.add(t, figure{
@@ -120,7 +120,7 @@ func manyClusters(t *testing.T) {
 				r := newRig(t, harness.Options{Dev: harness.StartDev(t), Speed: instant, Account: noBudget})
 				worker, server := usageOf(t, r.worker), usageOf(t, r.Dev.Process)
 				thaw, began := r.Sim.Inject(simtest.Fault{Kind: simtest.Freeze}), time.Now()
-				runs := r.startCreates(t, smallest(t, c.kind), 0, clusters)
+				runs := r.startCreates(t, smallest(t, c.kind), clusters)
 				r.awaitCreates(clusters)
 				toStart := time.Since(began).Seconds()
 				if clusters == 1000 {

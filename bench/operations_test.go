@@ -43,7 +43,7 @@ func operations(t *testing.T) {
 	for k, kind := range harness.Kinds {
 		journeys.run(string(kind), func(t *testing.T) {
 			r, o := newRig(t, harness.Options{Speed: speed}), &outcomes[k]
-			for _, q := range journey(t, kind) {
+			for q := range r.journey(t, kind, 3, 0) {
 				if !slices.Contains([]string{"provision", "apply", "upgrade", "endpoints", "allow-list", "reload", "delete"}, q.verb) {
 					continue
 				}

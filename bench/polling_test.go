@@ -92,7 +92,8 @@ func notice(t *testing.T) {
 // waiting counts the requests of one account's creates while the cloud makes no progress on any.
 func waiting(t *testing.T) {
 	t.Parallel()
-	clusters, window := sized(50, 5), sized(time.Minute, 15*time.Second)
+	// The window takes in the rarest of a wait's reads, which is every 20 polls.
+	clusters, window := sized(50, 5), sized(5*time.Minute, 15*time.Second)
 	perMinute := func(cloud *simtest.Client) float64 {
 		cloud.Wait("the creates", func() bool { return len(cloud.Clusters()) == clusters })
 		time.Sleep(35 * time.Second) // each wait begins with reads of its own
@@ -122,7 +123,7 @@ func waiting(t *testing.T) {
 			sides.run("slipway", func(t *testing.T) {
 				r := newRig(t, harness.Options{Speed: instant, Account: realPace})
 				r.Sim.Inject(freeze)
-				r.startCreates(t, smallest(t, kind), 0, clusters)
+				r.startCreates(t, smallest(t, kind), clusters)
 				f.ours = perMinute(r.Sim)
 				require.Len(t, r.Sim.Clusters(), clusters)
 			})

@@ -84,14 +84,14 @@ func smallest(t *testing.T, kind harness.Kind) api.Spec {
 	return spec
 }
 
-// startCreates starts the creates of the clusters with the numbers from to to-1.
-func (r rig) startCreates(t *testing.T, spec api.Spec, from, to int) []client.WorkflowRun {
+// startCreates starts the creates of n clusters.
+func (r rig) startCreates(t *testing.T, spec api.Spec, n int) []client.WorkflowRun {
 	t.Helper()
-	runs := make([]client.WorkflowRun, to-from)
+	runs := make([]client.WorkflowRun, n)
 	var starts errgroup.Group
 	starts.SetLimit(16)
 	for i := range runs {
-		spec.Name = clusterName(from + i)
+		spec.Name = clusterName(i)
 		request := spec
 		starts.Go(func() (err error) {
 			runs[i], err = r.Client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: r.TaskQueue}, api.ProvisionCluster, request)

@@ -101,7 +101,7 @@ func ibmUpgrade(t *testing.T) {
 
 // manyWorkers replaces every worker of ever larger clusters.
 func manyWorkers(t *testing.T) {
-	const speed = 60
+	const speed = 20 // at which two cores keep up with 100 workers down at once
 	lines := &table{
 		title:   fmt.Sprint("ReloadWorkers on IBM VPC, at speed ", speed),
 		columns: []string{"Workers", "Down at once", "Seconds", "Limit", "Allowed", "Peak MiB", "Worker CPU s", "Requests", "Activities", "Events", "Runs", "Longest history"},

@@ -22,7 +22,7 @@ func settings() dc.StaticClient {
 		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
 		// No timer fires sooner than this, and a fast simulation has short ones.
 		dc.TimerProcessorMaxTimeShift.Key():   50 * time.Millisecond,
-		dc.HistoryCacheHostLevelMaxSize.Key(): 8192,
+		dc.HistoryCacheHostLevelMaxSize.Key(): 32_768,
 
 		dc.TaskQueueScannerEnabled.Key(): false,
 		dc.HistoryScannerEnabled.Key():   false,
