@@ -13,6 +13,9 @@ import (
 	"example.com/slipway/internal/plan"
 )
 
+// maxCarried bounds the waits that a new run takes up, since its first task must hold the inputs of them all.
+const maxCarried = 150
+
 // rollState is where a roll stands.
 type rollState struct {
 	plan.Window
@@ -24,7 +27,7 @@ type rollState struct {
 	// Replaced counts the replacements asked for in each place.
 	Replaced map[string]int `json:"replaced"`
 	// Sent holds, by id, the workers that are down with their write taken, for which there is only waiting left.
-	Sent map[string]sentTurn `json:"sent"`
+	Sent map[string]*sentTurn `json:"sent"`
 	// Left are the workers whose write went out and whose return was not seen.
 	Left []string `json:"-"`
 }
@@ -55,7 +58,7 @@ func (op *operation) roll(ctx workflow.Context, step *plan.Step) error {
 		}
 		op.Roll = &rollState{
 			Window: plan.Window{Waiting: pass.Workers}, Total: len(pass.Workers), Elders: pass.Elders,
-			Replaced: map[string]int{}, Sent: map[string]sentTurn{},
+			Replaced: map[string]int{}, Sent: map[string]*sentTurn{},
 		}
 	}
 	r := &roller{operation: op, rollState: op.Roll, step: step}
@@ -86,7 +89,9 @@ func (r *roller) slide(ctx workflow.Context) error {
 		}
 		// The server suggests a new run at a tenth of its limits. Only plain waits can move to it.
 		if r.Wrote && workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
-			r.fail(workflow.Await(ctx, func() bool { return len(r.Sent) == len(r.Down) && len(r.holds) == 0 || r.failure != nil }))
+			r.fail(workflow.Await(ctx, func() bool {
+				return len(r.Sent) == len(r.Down) && len(r.Down) <= maxCarried && len(r.holds) == 0 || r.failure != nil
+			}))
 			r.leaving = r.failure == nil
 			break
 		}

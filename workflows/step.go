@@ -172,7 +172,11 @@ func (op *operation) await(ctx workflow.Context, step plan.Step, outcome activit
 		summary = "Wait until done: " + step.Title
 	}
 	c := stepCall(step.Kind.Waiter(), summary, step)
-	c.quiet = step.Worker == nil
+	if step.Worker == nil {
+		c.quiet = true
+	} else if sent := op.Roll.Sent[step.Worker.ID]; sent != nil {
+		c.deadline = &sent.Deadline
+	}
 	c.input = func() any {
 		window := api.Duration(max(shownBy.Sub(workflow.Now(ctx)), 0))
 		return activities.Awaiting{Step: step, Outcome: outcome, Window: window, Drained: step.Worker != nil && op.Order.Wish.Rollout.Drains()}

@@ -16,18 +16,20 @@ import (
 
 // sentTurn is what a new run needs to go on waiting for a worker. Its step's worker lacks the elders that the roll keeps.
 type sentTurn struct {
-	Step    plan.Step          `json:"step"`
-	Outcome activities.Outcome `json:"outcome"`
-	ShownBy time.Time          `json:"shownBy"`
+	Step     plan.Step          `json:"step"`
+	Outcome  activities.Outcome `json:"outcome"`
+	ShownBy  time.Time          `json:"shownBy"`
+	Deadline time.Time          `json:"deadline,omitzero"`
 }
 
 // turn is one worker's time in the window, or what an earlier run has left of it.
 func (r *roller) turn(ctx workflow.Context, victim plan.Victim) {
 	var err error
-	if sent, ok := r.Sent[victim.ID]; ok {
-		victim, sent.Step.Worker = *sent.Step.Worker, &victim
+	if sent := r.Sent[victim.ID]; sent != nil {
+		step := sent.Step
+		victim, step.Worker = *step.Worker, &victim
 		victim.Elders = slices.Concat(r.Elders[victim.Place()], victim.Elders)
-		_, err = r.await(ctx, sent.Step, sent.Outcome, sent.ShownBy)
+		_, err = r.await(ctx, step, sent.Outcome, sent.ShownBy)
 		victim.Elders = nil
 	} else {
 		number := r.Done + len(r.Passed) + slices.IndexFunc(r.Down, func(v plan.Victim) bool { return v.ID == victim.ID }) + 1
@@ -99,7 +101,7 @@ func (r *roller) rebuild(ctx workflow.Context, victim *plan.Victim, name string)
 			victim.Ordinal = r.Replaced[place]
 		}
 		if victim.Elders = drained.Sick; outcome != activities.Unclear {
-			sent := sentTurn{Step: step, Outcome: outcome, ShownBy: shownBy}
+			sent := &sentTurn{Step: step, Outcome: outcome, ShownBy: shownBy}
 			sent.Step.Worker = new(*victim)
 			r.Sent[victim.ID] = sent
 		}

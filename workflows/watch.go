@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -21,6 +22,8 @@ type call struct {
 	input func() any
 	// limit is how long it may take unless the request has a timeout. Zero is for ever.
 	limit time.Duration
+	// deadline, if given, is where the end of that time is kept, for a call that outlasts its run.
+	deadline *time.Time
 	// worker makes its holds skippable.
 	worker *plan.Victim
 
@@ -43,7 +46,10 @@ func fixed[T any](input T) func() any { return func() any { return input } }
 func watch[T any](ctx workflow.Context, op *operation, c call) (result T, err error) {
 	var held *hold
 	defer func() { op.release(ctx, held) }()
-	deadline := op.deadline(ctx, c.limit)
+	deadline := cmp.Or(c.deadline, new(time.Time))
+	if deadline.IsZero() {
+		*deadline = op.deadline(ctx, c.limit)
+	}
 	for {
 		if c.acts {
 			paused := op.Paused
@@ -51,13 +57,13 @@ func watch[T any](ctx workflow.Context, op *operation, c call) (result T, err er
 				return result, err
 			}
 			if paused || !op.Deadline.IsZero() {
-				deadline = op.deadline(ctx, c.limit)
+				*deadline = op.deadline(ctx, c.limit)
 			}
 		}
 
 		resumes := op.resumes
 		var report activities.Report[T]
-		future, interrupt := op.start(ctx, c, deadline, held)
+		future, interrupt := op.start(ctx, c, *deadline, held)
 		err := op.sit(ctx, held, func() bool { return future.IsReady() || c.acts && op.Paused })
 		finished := future.IsReady()
 		if interrupt(); finished || c.acts {
@@ -90,7 +96,7 @@ func watch[T any](ctx workflow.Context, op *operation, c call) (result T, err er
 		case resumed && c.retries != nil && c.retries(held.trouble):
 			return result, errRetry
 		case resumed:
-			deadline = op.deadline(ctx, c.limit)
+			*deadline = op.deadline(ctx, c.limit)
 		}
 		op.release(ctx, held)
 		held = nil

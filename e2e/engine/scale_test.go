@@ -1,17 +1,21 @@
 package engine
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
 
+	"example.com/slipway/activities"
 	"example.com/slipway/api"
 	"example.com/slipway/e2e/harness"
+	"example.com/slipway/internal/plan"
 	"example.com/slipway/internal/sim/simtest"
 	"example.com/slipway/internal/testenv"
 )
@@ -79,7 +83,7 @@ func rollHundreds(t *testing.T, kind harness.Kind, size int) {
 	truth := w.truth()
 	require.GreaterOrEqual(t, truth.MinReadyWorkers, truth.Workers-100)
 
-	runs := 0
+	runs, deadlines, carried := 0, map[string]time.Time{}, 0
 	for ; runID != ""; runs++ {
 		described, err := w.Client.DescribeWorkflowExecution(w.Context(), run.GetID(), runID)
 		require.NoError(t, err)
@@ -87,9 +91,21 @@ func rollHundreds(t *testing.T, kind harness.Kind, size int) {
 		t.Logf("run %d: %d events, %d KiB", runs+1, info.GetHistoryLength(), info.GetHistorySizeBytes()>>10)
 		require.Less(t, info.GetHistoryLength(), int64(10_240), "Temporal warns here, and stops at five times as many")
 		require.Less(t, info.GetHistorySizeBytes(), int64(10<<20))
-		last, err := w.Client.GetWorkflowHistory(w.Context(), run.GetID(), runID, false, enums.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT).Next()
-		require.NoError(t, err)
-		runID = last.GetWorkflowExecutionContinuedAsNewEventAttributes().GetNewExecutionRunId()
+		for events := w.Client.GetWorkflowHistory(w.Context(), run.GetID(), runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+			event, err := events.Next()
+			require.NoError(t, err)
+			runID = event.GetWorkflowExecutionContinuedAsNewEventAttributes().GetNewExecutionRunId()
+			if scheduled := event.GetActivityTaskScheduledEventAttributes(); scheduled.GetActivityType().GetName() == plan.ReloadWorker.Waiter() {
+				var wait activities.Task[activities.Awaiting]
+				require.NoError(t, json.Unmarshal(scheduled.GetInput().GetPayloads()[0].GetData(), &wait))
+				if first, again := deadlines[wait.Input.Step.Worker.ID]; again {
+					carried++
+					require.WithinDuration(t, first, wait.Deadline, 0, "a new run must not give a stuck worker more time")
+				}
+				deadlines[wait.Input.Step.Worker.ID] = wait.Deadline
+			}
+		}
 	}
+	require.Positive(t, carried)
 	require.Greater(t, runs, 1, "the roll is long enough to continue as new")
 }
