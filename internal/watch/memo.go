@@ -57,7 +57,9 @@ func (m *memo[T]) join(ctx context.Context, key string, since time.Time, read fu
 		// The read outlives a caller that leaves, since others may have joined it.
 		r.value, r.err = safely(context.WithoutCancel(ctx), read)
 		close(r.done)
-		time.AfterFunc(m.keep, func() { m.forget(key, r.began) })
+		// The timer must not refer to the reading, or each superseded answer would stay in memory until it fires.
+		began := r.began
+		time.AfterFunc(m.keep, func() { m.forget(key, began) })
 	}()
 	return r
 }
