@@ -101,6 +101,9 @@ func (r *report) markdown() string {
 	}
 	var text strings.Builder
 	for _, each := range append([]*table{targets}, r.tables...) {
+		if len(each.lines) == 0 {
+			continue
+		}
 		fmt.Fprintf(&text, "## %s\n\n", each.title)
 		out := tabwriter.NewWriter(&text, 0, 0, 1, ' ', 0)
 		for _, cells := range slices.Concat([][]string{each.columns, slices.Repeat([]string{"---"}, len(each.columns))}, each.lines) {
