@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"golang.org/x/time/rate"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	grpcstatus "google.golang.org/grpc/status"
 )
@@ -21,6 +22,7 @@ const probeTimeout = 5 * time.Second
 // connect waits for Temporal and for the namespace, which are often started alongside the worker.
 // It gives up only when its credentials are rejected.
 func connect(ctx context.Context, options client.Options, log *slog.Logger) (client.Client, error) {
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(replayForQueries))
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 2*time.Second
 	seldom := rate.Sometimes{Interval: 15 * time.Second}
