@@ -45,10 +45,10 @@ func noChange(t *testing.T) {
 				spec := specs[k]
 				spec.Account = twin(spec.Account, v*samples+i)
 				cmd := starter(t, r, verb, spec)
-				ours = append(ours, timed(func() { require.Contains(t, output(t, cmd), `"changed": false`) }))
+				ours = append(ours, timed(func() { require.Contains(t, harness.Stdout(t, cmd), `"changed": false`) }))
 				if p := peers[k]; p != nil {
 					cmd := p.Command(t.Context(), p.args(verb, defaultParallelism)...)
-					theirs = append(theirs, timed(func() { require.Contains(t, output(t, cmd), `"add":0,"change":0`) }))
+					theirs = append(theirs, timed(func() { require.Contains(t, harness.Stdout(t, cmd), `"add":0,"change":0`) }))
 				}
 			}
 			results.add(t, figure{

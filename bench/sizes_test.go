@@ -28,7 +28,10 @@ type caller struct {
 func callers(t *testing.T) []caller {
 	all := []caller{
 		{"Go client", func(t *testing.T, r rig, q request) string { id, _ := q.run(t, r); return id }},
-		{"slipway", func(t *testing.T, r rig, q request) string { output(t, starter(t, r, q.verb, q.input)); return "" }},
+		{"slipway", func(t *testing.T, r rig, q request) string {
+			harness.Stdout(t, starter(t, r, q.verb, q.input))
+			return ""
+		}},
 	}
 	program := os.Getenv(testenv.TemporalCLI)
 	if program == "" {
@@ -39,7 +42,7 @@ func callers(t *testing.T) []caller {
 		cmd := exec.CommandContext(t.Context(), program, "workflow", "execute", "--address", r.Dev.Temporal,
 			"--task-queue", r.TaskQueue, "--type", q.workflow, "--input-file", saved(t, q.input))
 		cmd.Env = []string{"HOME=" + t.TempDir()}
-		output(t, cmd)
+		harness.Stdout(t, cmd)
 		return ""
 	}})
 }

@@ -17,7 +17,7 @@ import (
 
 func TestClientImportsNoCloudLibraryOrServer(t *testing.T) {
 	t.Parallel()
-	imports := strings.Fields(stdoutOf(t, buildTool(t, ".", "go", "list", "-deps", "example.com/slipway/client")))
+	imports := strings.Fields(harness.Stdout(t, buildTool(t, ".", "go", "list", "-deps", "example.com/slipway/client")))
 	require.Contains(t, imports, "example.com/slipway/api")
 	for _, path := range imports {
 		assert.NotRegexp(t, `^(github\.com/(ovh|ionos-cloud|IBM|temporalio/ui-server)|k8s\.io|go\.temporal\.io/server)/`, path)
@@ -31,7 +31,7 @@ func requireOneClusterTwice(t *testing.T, dir, cluster, program string, args ...
 	dev := harness.StartDev(t, "--no-worker=false", "--speed=3600")
 	reach := []string{"TEMPORAL_ADDRESS=" + dev.Temporal}
 	for range 2 {
-		said := stdoutOf(t, outside(t, dir, reach, program, args...))
+		said := harness.Stdout(t, outside(t, dir, reach, program, args...))
 		truth := simtest.New(t, dev.Sim).Cluster(cluster)
 		require.True(t, truth.Settled)
 		require.Contains(t, said, cluster+" is ready as "+truth.ID)
@@ -49,7 +49,7 @@ func TestSeparateGoModuleProvisionsThroughClient(t *testing.T) {
 		{"go", "mod", "edit", "-require=example.com/slipway@v0.0.0", "-replace=example.com/slipway=" + inCheckout(t, ".")},
 		{"go", "build", "-mod=mod", "-ldflags=-s -w", "-o", "orders"},
 	} {
-		stdoutOf(t, buildTool(t, dir, command[0], command[1:]...))
+		harness.Stdout(t, buildTool(t, dir, command[0], command[1:]...))
 	}
 	requireOneClusterTwice(t, dir, "from-go", "./orders")
 }
@@ -57,8 +57,8 @@ func TestSeparateGoModuleProvisionsThroughClient(t *testing.T) {
 func TestTypeScriptExampleProvisions(t *testing.T) {
 	t.Parallel()
 	npm, dir := testenv.Need(t, testenv.NPM), t.TempDir()
-	stdoutOf(t, buildTool(t, dir, "cp", inCheckout(t, "examples/typescript/package.json"), inCheckout(t, "examples/typescript/provision.ts"), "."))
-	stdoutOf(t, buildTool(t, dir, npm, "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"))
+	harness.Stdout(t, buildTool(t, dir, "cp", inCheckout(t, "examples/typescript/package.json"), inCheckout(t, "examples/typescript/provision.ts"), "."))
+	harness.Stdout(t, buildTool(t, dir, npm, "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"))
 	// npm would otherwise ask its registry for a newer npm.
 	require.NoError(t, os.WriteFile(filepath.Join(dir, ".npmrc"), []byte("update-notifier=false\n"), 0o600))
 

@@ -35,10 +35,10 @@ type composeService struct {
 func composeServices(t *testing.T, cloudsEnv string, files ...string) map[string]composeService {
 	t.Helper()
 	compose, dir := testenv.Need(t, testenv.Compose), t.TempDir()
-	stdoutOf(t, outside(t, dir, nil, "cp", "-R", inCheckout(t, "docker-compose.yml"), inCheckout(t, "deploy"), "."))
+	harness.Stdout(t, outside(t, dir, nil, "cp", "-R", inCheckout(t, "docker-compose.yml"), inCheckout(t, "deploy"), "."))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "clouds.env"), []byte(cloudsEnv), 0o600))
 	var project struct{ Services map[string]composeService }
-	require.NoError(t, json.Unmarshal([]byte(stdoutOf(t, outside(t, dir, nil, compose, append(files, "config", "--format=json")...))), &project))
+	require.NoError(t, json.Unmarshal([]byte(harness.Stdout(t, outside(t, dir, nil, compose, append(files, "config", "--format=json")...))), &project))
 
 	dockerfile, err := os.ReadFile(inCheckout(t, "Dockerfile"))
 	require.NoError(t, err)
@@ -49,7 +49,7 @@ func composeServices(t *testing.T, cloudsEnv string, files ...string) map[string
 			entrypoint := regexp.MustCompile(`(?s) AS ` + target + `\n.*?ENTRYPOINT \["(.*?)"`).FindSubmatch(dockerfile)
 			require.NotNil(t, entrypoint, "the Dockerfile has the target %s", target)
 			// An unknown flag fails before the help is shown.
-			stdoutOf(t, harness.Command(t, string(entrypoint[1]), append(service.Command, "--help")...))
+			harness.Stdout(t, harness.Command(t, string(entrypoint[1]), append(service.Command, "--help")...))
 		}
 		assert.Equal(t, service.Restart != "", len(service.Healthcheck.Test) > 0, "%s has a health check if it stays up", name)
 		for _, port := range service.Ports {
@@ -71,7 +71,7 @@ func TestComposeRunsTheSimulatorWithoutCredentials(t *testing.T) {
 	assert.Equal(t, "service:simulator", services["worker"].NetworkMode)
 	assert.Equal(t, map[string]string{"TEMPORAL_ADDRESS": "temporal:7233"}, services["worker"].Environment)
 
-	version := stdoutOf(t, buildTool(t, ".", "go", "list", "-m", "-f", "{{.Version}}", "go.temporal.io/server"))
+	version := harness.Stdout(t, buildTool(t, ".", "go", "list", "-m", "-f", "{{.Version}}", "go.temporal.io/server"))
 	for _, name := range []string{"schema", "temporal"} {
 		_, tag, _ := strings.Cut(services[name].Image, ":")
 		assert.Equal(t, strings.TrimSpace(version), "v"+tag, "%s runs the version of Temporal that the tests run", name)

@@ -64,7 +64,7 @@ func TestDocsCommandsRun(t *testing.T) {
 
 			dir := t.TempDir()
 			bin := filepath.Join(dir, "bin")
-			stdoutOf(t, outside(t, dir, nil, "cp", "-R", filepath.Join(root, "examples"), filepath.Join(root, "docs"), "."))
+			harness.Stdout(t, outside(t, dir, nil, "cp", "-R", filepath.Join(root, "examples"), filepath.Join(root, "docs"), "."))
 			require.NoError(t, os.Mkdir(bin, 0o700))
 			require.NoError(t, os.Symlink(cli, filepath.Join(bin, "temporal")))
 			for _, name := range []string{harness.StarterProgram, harness.WorkerProgram, harness.DevProgram} {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -37,16 +36,6 @@ func buildTool(t *testing.T, dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	return cmd
-}
-
-// stdoutOf runs a command that must succeed.
-func stdoutOf(t *testing.T, cmd *exec.Cmd) string {
-	t.Helper()
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	stdout, err := cmd.Output()
-	require.NoError(t, err, "%s\n%s%s", cmd, stdout, &stderr)
-	return string(stdout)
 }
 
 // patiently bounds a wait that has no [harness.Env].

@@ -24,10 +24,10 @@ func TestInstalledProgramsRunOutsideTheCheckout(t *testing.T) {
 	const version = "v0.0.0-test"
 	dir := t.TempDir()
 	clone := filepath.Join(dir, "clone")
-	stdoutOf(t, buildTool(t, dir, "git", "clone", "--quiet", "file://"+inCheckout(t, "."), clone))
+	harness.Stdout(t, buildTool(t, dir, "git", "clone", "--quiet", "file://"+inCheckout(t, "."), clone))
 	// With the setting of cgo that the other builds have, the Temporal server is not compiled a second time.
-	cgo := strings.TrimSpace(stdoutOf(t, buildTool(t, dir, "go", "env", "CGO_ENABLED")))
-	stdoutOf(t, buildTool(t, clone, "make", "install", "dist", "VERSION="+version, "PREFIX="+filepath.Join(dir, "prefix"),
+	cgo := strings.TrimSpace(harness.Stdout(t, buildTool(t, dir, "go", "env", "CGO_ENABLED")))
+	harness.Stdout(t, buildTool(t, clone, "make", "install", "dist", "VERSION="+version, "PREFIX="+filepath.Join(dir, "prefix"),
 		"PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST_CGO="+cgo))
 
 	name := fmt.Sprintf("slipway_%s_%s_%s", version, runtime.GOOS, runtime.GOARCH)
@@ -37,7 +37,7 @@ func TestInstalledProgramsRunOutsideTheCheckout(t *testing.T) {
 	sums, err := os.ReadFile(filepath.Join(clone, "dist", "SHA256SUMS"))
 	require.NoError(t, err)
 	assert.Equal(t, fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(packed), name), string(sums))
-	stdoutOf(t, buildTool(t, dir, "tar", "-xzf", archive))
+	harness.Stdout(t, buildTool(t, dir, "tar", "-xzf", archive))
 	assert.FileExists(t, filepath.Join(dir, name, "CHANGELOG.md"))
 	require.NoError(t, os.Rename(filepath.Join(clone, "examples"), filepath.Join(dir, "examples")))
 	require.NoError(t, os.RemoveAll(clone))
@@ -50,8 +50,8 @@ func TestInstalledProgramsRunOutsideTheCheckout(t *testing.T) {
 			home := t.TempDir()
 			program := func(name string) string { return filepath.Join(dir, place.programs, name) }
 			for _, name := range []string{harness.StarterProgram, harness.WorkerProgram, harness.DevProgram} {
-				assert.Contains(t, stdoutOf(t, outside(t, home, nil, program(name), "--version")), version)
-				assert.Contains(t, stdoutOf(t, outside(t, home, nil, program(name), "completion", "bash")), name)
+				assert.Contains(t, harness.Stdout(t, outside(t, home, nil, program(name), "--version")), version)
+				assert.Contains(t, harness.Stdout(t, outside(t, home, nil, program(name), "completion", "bash")), name)
 			}
 
 			dev := harness.Launch(t, outside(t, home, nil, program(harness.DevProgram),

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/slipway/e2e/harness"
 	"example.com/slipway/internal/testenv"
 )
 
@@ -39,7 +40,7 @@ func TestProgramsTypeCheckOnOtherPlatforms(t *testing.T) {
 		list := buildTool(t, "..", "go", "list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap", "./cmd/...")
 		list.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform[0], "GOARCH="+platform[1])
 		checked, positions := map[string]*types.Package{"unsafe": types.Unsafe}, token.NewFileSet()
-		for listing := json.NewDecoder(strings.NewReader(stdoutOf(t, list))); listing.More(); {
+		for listing := json.NewDecoder(strings.NewReader(harness.Stdout(t, list))); listing.More(); {
 			p := listedPackage{checked: checked}
 			require.NoError(t, listing.Decode(&p))
 			if p.ImportPath == "unsafe" {

@@ -31,7 +31,7 @@ func TestTwoWorkersOnPostgresSurviveTheLossOfOne(t *testing.T) {
 	reach := []string{"TEMPORAL_ADDRESS=" + server.Temporal, "TEMPORAL_NAMESPACE=" + namespace}
 	for range 2 {
 		path := "PATH=" + filepath.Dir(cli) + ":" + os.Getenv("PATH")
-		stdoutOf(t, outside(t, t.TempDir(), append([]string{path}, reach...), "sh", inCheckout(t, "deploy/namespace.sh")))
+		harness.Stdout(t, outside(t, t.TempDir(), append([]string{path}, reach...), "sh", inCheckout(t, "deploy/namespace.sh")))
 	}
 
 	data := t.TempDir()

@@ -56,10 +56,8 @@ func TestMainJobThroughTheTemporalCLI(t *testing.T) {
 			// One id for every step: a caller may choose and reuse any.
 			cmd := exec.CommandContext(env.Context(), cli, "workflow", "execute", "--address", env.Dev.Temporal, "--disable-config-file", "--disable-config-env",
 				"--task-queue", env.TaskQueue, "--workflow-id", "my change #1 / "+env.TaskQueue, "--type", workflow, "--input-file", kind.Example(example), "-o", "json")
-			out, err := cmd.Output()
-			require.NoError(t, err, string(out))
 			var answer struct{ Result api.Result }
-			require.NoError(t, json.Unmarshal(out, &answer))
+			require.NoError(t, json.Unmarshal([]byte(harness.Stdout(t, cmd)), &answer))
 			require.True(t, answer.Result.Changed)
 			return answer.Result
 		}

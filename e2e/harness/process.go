@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -50,6 +51,16 @@ func launch(t testing.TB, cmd *exec.Cmd) *Process {
 		close(p.done)
 	}()
 	return p
+}
+
+// Stdout runs a command that must succeed, and returns its standard output.
+func Stdout(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	require.NoError(t, err, "%s\n%s%s", cmd, stdout, &stderr)
+	return string(stdout)
 }
 
 // PID returns the process's id.
